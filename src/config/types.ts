@@ -1,0 +1,83 @@
+import type { FieldProblem, ServerEntry } from '../contracts/config';
+import type { Disposable, Event } from '../contracts/events';
+import type { Launch, Timeouts } from '../contracts/launch';
+import type { Problem } from '../contracts/problem';
+import type { FileError } from '../contracts/status';
+
+export interface ConfigEntry {
+  readonly id: string;
+  /** Missing when the entry is invalid. It may hold credentials that the user typed into the file. */
+  readonly entry?: ServerEntry;
+  readonly problems: readonly FieldProblem[];
+  /** The entry as parsed, unknown keys and all. */
+  readonly raw: unknown;
+  /** Changes with the entry's content, and not with its formatting. */
+  readonly revision: string;
+}
+
+export interface ConfigState {
+  readonly exists: boolean;
+  /** From the last readable version while `error` is set. */
+  readonly servers: ReadonlyMap<string, ConfigEntry>;
+  readonly error?: FileError;
+}
+
+export type ConfigChange =
+  | { readonly kind: 'add'; readonly id: string; readonly entry: ServerEntry }
+  /** Refused unless the entry on disk is still at `revision`. Keeps its comments and unknown keys. */
+  | {
+      readonly kind: 'replace';
+      readonly id: string;
+      readonly revision: string;
+      readonly entry: ServerEntry;
+      readonly newId?: string;
+    }
+  /** `change` gets the entry as it is on disk under the lock; only the fields that differ are written. */
+  | { readonly kind: 'update'; readonly id: string; readonly change: (entry: ServerEntry) => ServerEntry }
+  | { readonly kind: 'remove'; readonly id: string };
+
+export interface ConfigStoreOptions {
+  readonly path: string;
+  /** An edit is refused while the file has unsaved changes in an editor. */
+  readonly hasUnsavedChanges?: (path: string) => boolean;
+}
+
+/** One scope's `mcp.json`, watched from the first `load`, whether or not it exists. */
+export interface ConfigStore extends Disposable {
+  readonly state: ConfigState;
+  readonly onDidChange: Event<void>;
+  /** Reads the file again. Never rejects, and never writes. */
+  load(): Promise<void>;
+  /** All or nothing. `state` shows the changes when it resolves. */
+  edit(changes: readonly ConfigChange[]): Promise<void>;
+}
+
+export interface ResolveContext {
+  /** `${workspaceFolder}`; missing in a window with no folder. */
+  readonly folder?: string;
+  /** Where relative paths start: the folder that owns the file, or the home folder for the user's file. */
+  readonly base: string;
+  readonly home: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** The values that are stored, by name. */
+  readonly secrets: ReadonlyMap<string, string>;
+}
+
+export interface ResolvedServer {
+  /** Missing while a secret is. */
+  readonly launch?: Launch;
+  /**
+   * What the approval covers: the launch with each secret left as `${secret:NAME}` and each host variable as
+   * `${env:NAME}`, unless that variable forms the command or the origin. Two different launches never share one.
+   */
+  readonly described: Launch;
+  readonly hostVariables: readonly string[];
+  /** Every value in the launch that counts as a credential, from whatever source. */
+  readonly credentials: readonly string[];
+  readonly timeouts: Timeouts;
+}
+
+export type Resolution = ({ readonly server: ResolvedServer } | { readonly problem: Problem }) & {
+  /** The `envFile` and `caFile` that were read or missed: a change to one calls for resolving again. */
+  readonly files: readonly string[];
+};

@@ -1,0 +1,138 @@
+import type {
+  CallToolResult,
+  ClientCapabilities,
+  CreateMessageRequestParams,
+  CreateMessageResult,
+  ElicitRequestParams,
+  ElicitResult,
+  FetchLike,
+  ListRootsResult,
+  Progress,
+  ResultTypeMap,
+  ServerCapabilities,
+  Tool,
+} from '@modelcontextprotocol/client';
+import type { Disposable, Event } from '../contracts/events';
+import type { Launch, StdioLaunch, Timeouts } from '../contracts/launch';
+import type { Log, Redact } from '../contracts/ports';
+import type { Problem } from '../contracts/problem';
+import type { ReportStep, ServerWarning } from '../contracts/status';
+
+/** Answers a server's questions, in either era. A missing member means that there is nobody to ask. */
+export interface Answerer {
+  readonly elicit?: (params: ElicitRequestParams, signal: AbortSignal) => Promise<ElicitResult>;
+  readonly sample?: (params: CreateMessageRequestParams, signal: AbortSignal) => Promise<CreateMessageResult>;
+  readonly roots?: () => ListRootsResult;
+}
+
+export interface RequestOptions {
+  /** On abort the server is told, and the request rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+  /** For the questions that this request raises; the link's own answerer gets the rest. */
+  readonly answerer?: Answerer;
+  /** Runs right before the request is sent again, after a refusal or an answer, and stops that by throwing. */
+  readonly beforeResend?: () => void;
+}
+
+export type FeatureMethod =
+  | 'resources/list'
+  | 'resources/templates/list'
+  | 'resources/read'
+  | 'prompts/list'
+  | 'prompts/get'
+  | 'completion/complete'
+  | 'logging/setLevel';
+
+export type FeatureResult<M extends FeatureMethod> = ResultTypeMap[M];
+
+export interface ServerNotification {
+  readonly method:
+    | 'notifications/resources/list_changed'
+    | 'notifications/resources/updated'
+    | 'notifications/prompts/list_changed'
+    | 'notifications/message'
+    | 'notifications/elicitation/complete';
+  readonly params?: Record<string, unknown>;
+}
+
+/** One complete listing, as the server sent it: neither redacted nor repaired. */
+export interface ToolListing {
+  /** Without duplicates. Each has a string `name` and is within the size and depth limits; nothing else is promised. */
+  readonly tools: readonly ListedTool[];
+  readonly rejected: readonly { readonly name: string; readonly reason: string }[];
+}
+
+export type ListedTool = { readonly name: string } & Partial<Record<keyof Tool, unknown>>;
+
+/** A live, listed connection. Failures are `PatchbayError`s, already redacted; results and notifications are not. */
+export interface Connection {
+  readonly protocolVersion: string;
+  readonly capabilities: ServerCapabilities;
+  readonly instructions?: string;
+  /** A new object after each listing. */
+  readonly listing: ToolListing;
+  readonly warnings: readonly ServerWarning[];
+  readonly onNotification: Event<ServerNotification>;
+  refreshTools(): Promise<void>;
+  callTool(name: string, args: Record<string, unknown>, options: RequestOptions): Promise<CallToolResult>;
+  /** One request, and for a list one page. */
+  request<M extends FeatureMethod>(
+    method: M,
+    params: Record<string, unknown>,
+    options: RequestOptions,
+  ): Promise<FeatureResult<M>>;
+  /** Asks for `notifications/resources/updated`, in either era, until disposed. One at a time for a URI. */
+  subscribe(uri: string, signal?: AbortSignal): Promise<Disposable>;
+  notifyRootsChanged(): void;
+}
+
+export type LinkState =
+  | { readonly kind: 'stopped' }
+  | { readonly kind: 'starting'; readonly step: string }
+  | { readonly kind: 'connected'; readonly connection: Connection }
+  | { readonly kind: 'retrying'; readonly problem: Problem }
+  /** No further try until the next `connect`: a crash loop, a missing program, a sign-in. */
+  | { readonly kind: 'failed'; readonly problem: Problem };
+
+/** What all links of a window share. */
+export interface ConnectionHost {
+  readonly clientVersion: string;
+  /** For records that must outlive a killed host. */
+  readonly storageDirectory: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** Named in errors, in a remote workspace. */
+  readonly machine?: string;
+  /** May swap a command for a faster equivalent, or refuse it by throwing. `env` is the child's whole environment. */
+  readonly prepareLaunch?: (
+    launch: StdioLaunch,
+    options: { env: Readonly<Record<string, string>>; signal: AbortSignal; report: ReportStep; log: Log },
+  ) => Promise<StdioLaunch>;
+}
+
+export interface LinkOptions {
+  readonly launch: Launch;
+  /** Read at each use: a change of timeouts restarts nothing. */
+  readonly timeouts: () => Timeouts;
+  readonly host: ConnectionHost;
+  /** Redacts by itself. */
+  readonly log: Log;
+  readonly redact: Redact;
+  readonly capabilities: ClientCapabilities;
+  readonly answerer: Answerer;
+  /** Adds OAuth to the requests for the MCP endpoint. A `PatchbayError` from it reaches the caller as it is. */
+  readonly authorize?: (fetch: FetchLike) => FetchLike;
+}
+
+/** One unchanging launch, kept connected: it outlives its connections, and makes one attempt at a time. */
+export interface Link {
+  readonly state: LinkState;
+  /** The last process's last lines, redacted and bounded. */
+  readonly stderr: readonly string[];
+  /** For the state, the listing, the warnings, and stderr while starting. */
+  readonly onDidChange: Event<void>;
+  /** The live connection; else joins the attempt under way or makes one now. The signal ends only this wait. */
+  connect(signal?: AbortSignal): Promise<Connection>;
+  /** The state is `stopped` at once. Resolves, never rejecting, when nothing runs any more. `connect` may follow. */
+  stop(): Promise<void>;
+}

@@ -1,0 +1,40 @@
+/** Settles as `work` does, or rejects with the signal's reason as soon as it aborts. The work itself goes on. */
+export function abortable<T>(work: PromiseLike<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return Promise.resolve(work);
+  return new Promise<T>((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    else signal.addEventListener('abort', abort, { once: true });
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', abort))
+      .catch(reject);
+  });
+}
+
+/** Runs tasks one after another. A failed task does not stop the next. */
+export class Queue {
+  private tail: Promise<unknown> = Promise.resolve();
+
+  run<T>(task: () => Promise<T>): Promise<T> {
+    const result = this.tail.then(task);
+    this.tail = result.catch(() => undefined);
+    return result;
+  }
+}
+
+const SLICE_MS = 10;
+
+/** For long loops: await the returned function on each turn, and the host gets the thread back every few milliseconds. */
+export function timeSlicer(): () => Promise<void> | undefined {
+  let sliceStart = Date.now();
+  return () => {
+    if (Date.now() - sliceStart < SLICE_MS) return undefined;
+    return new Promise<void>((resolve) =>
+      setTimeout(() => {
+        sliceStart = Date.now();
+        resolve();
+      }),
+    );
+  };
+}

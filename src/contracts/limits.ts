@@ -1,0 +1,34 @@
+const MIB = 1024 * 1024;
+
+/** Past one of these, the answer is a quick refusal or a cut that says so. */
+export const LIMITS = {
+  remoteConnectSeconds: 30,
+  stdioConnectSeconds: 60,
+  listSeconds: 15,
+  /** Without an answer or progress. */
+  callSeconds: 600,
+  /** In all, unless the server's `callSeconds` is longer. */
+  callTotalSeconds: 3600,
+
+  configBytes: 4 * MIB,
+  configServers: 500,
+  configNesting: 64,
+
+  serverTools: 10_000,
+  listPages: 1_000,
+  toolBytes: MIB,
+  toolDepth: 100,
+  messageBytes: 64 * MIB,
+
+  resultCharacters: 100_000,
+  resultImages: 4,
+  resultBase64Characters: 20_000_000,
+  resultSummaryLines: 100,
+
+  stderrLines: 10,
+  stderrLineCharacters: 2_000,
+
+  directTools: 80,
+  toolNameCharacters: 64,
+  directToolNameCharacters: 44,
+} as const;

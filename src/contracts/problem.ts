@@ -1,0 +1,94 @@
+export type ProblemKind =
+  | 'config'
+  | 'secret'
+  | 'approval'
+  | 'policy'
+  | 'spawn'
+  | 'transport'
+  | 'timeout'
+  | 'protocol'
+  | 'sign-in'
+  /** The server or tool is off, gone or changed. */
+  | 'unavailable'
+  /** The caller's own cancellation, and nothing else. */
+  | 'cancelled'
+  | 'internal';
+
+/** A next step that the editor offers as one click. */
+export type Fix =
+  | { readonly action: 'approve' | 'enable' | 'restart' | 'sign-in' | 'show-log' | 'trust-workspace' }
+  | { readonly action: 'pick-command' | 'pick-ca-file' | 'pick-cwd' }
+  | { readonly action: 'edit-config'; readonly field?: string }
+  | { readonly action: 'set-secret'; readonly name: string }
+  | { readonly action: 'forward-env'; readonly names: readonly string[] }
+  | { readonly action: 'install'; readonly program: string; readonly url: string }
+  | { readonly action: 'open-setting'; readonly setting: string };
+
+/** Safe to show, copy and log: every text in it is redacted and bounded. */
+export interface Problem {
+  readonly kind: ProblemKind;
+  /** Names the cause and the next step. */
+  readonly message: string;
+  /** The best one first. */
+  readonly fixes?: readonly Fix[];
+  readonly stderr?: readonly string[];
+  /** The server's own JSON-RPC error, for callers that relay it. */
+  readonly rpc?: { readonly code: number; readonly data?: unknown };
+}
+
+export class PatchbayError extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.message);
+    this.name = 'PatchbayError';
+  }
+}
+
+export function failure(kind: ProblemKind, message: string, ...fixes: Fix[]): PatchbayError {
+  return new PatchbayError(fixes.length > 0 ? { kind, message, fixes } : { kind, message });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function problemOf(error: unknown): Problem {
+  return error instanceof PatchbayError ? error.problem : { kind: 'internal', message: messageOf(error) };
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function codeOf(error: unknown): unknown {
+  return typeof error === 'object' && error !== null && 'code' in error ? error.code : undefined;
+}
+
+export function fixLabel(fix: Fix): string {
+  switch (fix.action) {
+    case 'approve':
+      return 'Review and Approve';
+    case 'enable':
+      return 'Enable';
+    case 'restart':
+      return 'Reconnect';
+    case 'sign-in':
+      return 'Sign In';
+    case 'show-log':
+      return 'Show Log';
+    case 'trust-workspace':
+      return 'Manage Workspace Trust';
+    case 'pick-command':
+      return 'Choose the Program';
+    case 'pick-ca-file':
+      return 'Choose a CA File';
+    case 'pick-cwd':
+      return 'Choose a Folder';
+    case 'edit-config':
+      return 'Open mcp.json';
+    case 'set-secret':
+      return `Set ${fix.name}`;
+    case 'forward-env':
+      return `Forward ${fix.names.join(', ')}`;
+    case 'install':
+      return `Install ${fix.program}`;
+    case 'open-setting':
+      return 'Open Setting';
+  }
+}

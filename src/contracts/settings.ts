@@ -1,0 +1,31 @@
+import type { Exposure, StartMode } from './config';
+
+/** The editor's MCP policy settings, as read: their shape is not ours to rely on. */
+export interface PolicySettings {
+  readonly access?: unknown;
+  readonly allowedServers?: unknown;
+  readonly deniedServers?: unknown;
+}
+
+export interface Settings {
+  readonly workspaceTrusted: boolean;
+  readonly toolExposure: Exposure | 'auto';
+  readonly start: StartMode;
+  readonly idleSeconds: number;
+  readonly trustReadOnlyHints: boolean;
+  readonly toolChanges: 'notify' | 'hold';
+  readonly policy: PolicySettings;
+  /** `chat.extensionTools.enabled`: without it, models cannot reach searched servers. */
+  readonly extensionToolsEnabled: boolean;
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  workspaceTrusted: true,
+  toolExposure: 'auto',
+  start: 'eager',
+  idleSeconds: 300,
+  trustReadOnlyHints: false,
+  toolChanges: 'notify',
+  policy: {},
+  extensionToolsEnabled: true,
+};

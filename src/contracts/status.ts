@@ -1,0 +1,149 @@
+import type { ServerCapabilities } from '@modelcontextprotocol/client';
+import type { Exposure, StartMode } from './config';
+import type { Scope, ServerKey } from './identity';
+import type { Problem } from './problem';
+import type { Permission } from './tools';
+
+export type ServerState =
+  | 'invalid'
+  | 'shadowed'
+  | 'disabled'
+  | 'blocked'
+  | 'needs-approval'
+  | 'needs-secret'
+  | 'needs-sign-in'
+  /** On demand: its tools are offered, and no process runs. */
+  | 'idle'
+  | 'starting'
+  | 'connected'
+  | 'retrying'
+  | 'failed';
+
+export const STATE_WORDS: Readonly<Record<ServerState, string>> = {
+  invalid: 'Invalid',
+  shadowed: 'Shadowed',
+  disabled: 'Disabled',
+  blocked: 'Blocked',
+  'needs-approval': 'Needs approval',
+  'needs-secret': 'Needs a secret',
+  'needs-sign-in': 'Needs sign-in',
+  idle: 'Idle',
+  starting: 'Starting',
+  connected: 'Connected',
+  retrying: 'Reconnecting',
+  failed: 'Failed',
+};
+
+/** What the user sees before approving. Credentials are masked and invisible characters spelt out. */
+export interface ApprovalRequest {
+  readonly key: ServerKey;
+  readonly label: string;
+  /** Approving needs it, and fails once it is stale. */
+  readonly hash: string;
+  /** What runs or is contacted, and which secrets and host variables it gets. */
+  readonly facts: readonly { readonly name: string; readonly value: string }[];
+  /** Against the last approval; empty for a new server. */
+  readonly changes: readonly { readonly name: string; readonly before?: string; readonly after?: string }[];
+  readonly warnings: readonly string[];
+}
+
+/** A trouble that leaves the server usable. */
+export interface ServerWarning {
+  readonly kind: 'refresh' | 'subscription' | 'output' | 'storage';
+  readonly message: string;
+}
+
+/** Holds no credential. The object stays the same for as long as nothing in it changes. */
+export interface ServerStatus {
+  readonly key: ServerKey;
+  readonly id: string;
+  /** The id, with its folder's name when two folders use it. */
+  readonly label: string;
+  /** Names it to the editor and in the gateway's route: the label, or a short form where the editor would cut two alike. */
+  readonly route: string;
+  readonly scope: Scope;
+  readonly enabled: boolean;
+  readonly state: ServerState;
+  /** Why it waits or failed. */
+  readonly problem?: Problem;
+  /** While starting. */
+  readonly progress?: { readonly step: string; readonly stderr: readonly string[] };
+  readonly warnings: readonly ServerWarning[];
+  readonly approval?: ApprovalRequest;
+  readonly kind?: 'stdio' | 'remote';
+  /** The command line, or the URL's origin. */
+  readonly target?: string;
+  readonly secrets: readonly { readonly name: string; readonly isSet: boolean; readonly prompt?: string }[];
+  readonly signedIn: boolean;
+  /** Negotiated by the live connection. */
+  readonly protocolVersion?: string;
+  /**
+   * Present while callers may use the server: it is approved, on, and has been listed with this configuration.
+   * `generation` changes with the configuration.
+   */
+  readonly offer?: {
+    readonly generation: string;
+    readonly capabilities: ServerCapabilities;
+    readonly instructions?: string;
+  };
+  readonly start: StartMode;
+  readonly exposure: Exposure;
+  /** Whether the entry sets `exposure` itself. */
+  readonly exposureIsSet: boolean;
+  readonly permission: Permission;
+  /** Offered now. */
+  readonly toolCount: number;
+  readonly toolTokens: number;
+  /** New or changed, and not yet accepted. */
+  readonly changedTools: number;
+}
+
+export function needsAttention({ state, changedTools }: ServerStatus): boolean {
+  return changedTools > 0 || state.startsWith('needs-') || state === 'invalid' || state === 'failed';
+}
+
+export interface FileError {
+  readonly message: string;
+  /** From 1. */
+  readonly line?: number;
+  readonly column?: number;
+}
+
+export interface ConfigFileStatus {
+  readonly scope: Scope;
+  readonly exists: boolean;
+  readonly error?: FileError;
+  /** The file cannot be read, and its servers come from the last version that could. */
+  readonly usingLastGood: boolean;
+}
+
+/** Something about the whole window. */
+export interface Notice {
+  readonly id: 'blocked' | 'secrets-lost' | 'too-many-direct-tools' | 'search-unreachable' | 'suggest-on-demand';
+  readonly severity: 'info' | 'warning';
+  readonly message: string;
+  readonly setting?: string;
+}
+
+export interface Overview {
+  readonly files: readonly ConfigFileStatus[];
+  readonly notices: readonly Notice[];
+  /** The machine that runs the servers, in a remote workspace. */
+  readonly machine?: string;
+  readonly directTools: number;
+  readonly searchedTools: number;
+  readonly directTokens: number;
+  /** The definitions that search keeps out of every request. */
+  readonly savedTokens: number;
+}
+
+/** One stage of a connection attempt, reported when it begins. */
+export type ReportStep = (step: string) => void;
+
+export interface TrialReport {
+  readonly steps: readonly { readonly name: string; readonly ms: number }[];
+  readonly protocolVersion?: string;
+  readonly tools: readonly string[];
+  readonly stderr: readonly string[];
+  readonly problem?: Problem;
+}

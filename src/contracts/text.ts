@@ -1,0 +1,19 @@
+const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** Spells out invisible and direction-changing characters, so that what the user reads is what is there. */
+export function revealInvisible(text: string): string {
+  return text.replace(
+    INVISIBLE,
+    (character) => `‹U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}›`,
+  );
+}
+
+/** Cuts to at most `length` characters with an ellipsis, never inside a surrogate pair. Redact first. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+}
+
+/** "1 tool", "3 tools". */
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
+}

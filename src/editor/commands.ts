@@ -1,0 +1,65 @@
+import * as vscode from 'vscode';
+import { isRecord } from '../contracts/json';
+import { failure, problemOf } from '../contracts/problem';
+import { STATE_WORDS, type ServerStatus } from '../contracts/status';
+import type { EditorContext } from './context';
+import { plainLabel, plainMessage } from './plainText';
+
+export type CommandTable = Readonly<Record<`patchbay.${string}`, (...args: unknown[]) => unknown>>;
+
+/** Each command runs once the files are read. A failure is shown, unless it is the user's own cancellation. */
+export function registerCommands(context: EditorContext, table: CommandTable): vscode.Disposable {
+  return vscode.Disposable.from(
+    ...Object.entries(table).map(([id, run]) =>
+      vscode.commands.registerCommand(id, async (...args: unknown[]) => {
+        try {
+          await context.ready;
+          return await run(...args);
+        } catch (error) {
+          showFailure(context, error);
+          return undefined;
+        }
+      }),
+    ),
+  );
+}
+
+export function showFailure({ log }: EditorContext, error: unknown): void {
+  const { kind, message } = problemOf(error);
+  if (kind === 'cancelled') return;
+  log.error(message);
+  void vscode.window.showErrorMessage(plainMessage(message));
+}
+
+/** The server that a command's argument names by key, label or id; without an argument, the user picks one. */
+export async function pickServer(
+  { manager }: EditorContext,
+  argument: unknown,
+  title: string,
+  isCandidate: (server: ServerStatus) => boolean = () => true,
+): Promise<ServerStatus | undefined> {
+  const name = isRecord(argument) ? argument.serverKey : argument;
+  const servers = manager.servers();
+  if (typeof name === 'string') {
+    const named =
+      manager.server(name) ??
+      servers.find(({ label, state }) => label === name && state !== 'shadowed') ??
+      servers.find(({ label }) => label === name);
+    if (named) return named;
+    if (!servers.some(({ id }) => id === name)) {
+      throw failure('unavailable', `No server is named "${name}". Pick one in the Patchbay view.`);
+    }
+  }
+  const items = servers
+    .filter((server) => (typeof name === 'string' ? server.id === name : isCandidate(server)))
+    .map((server) => ({
+      label: plainLabel(server.label),
+      description: plainLabel(`${STATE_WORDS[server.state]} · ${server.scope.name}`),
+      server,
+    }));
+  if (items.length === 0) {
+    void vscode.window.showInformationMessage(`${title}: there is no server that this applies to.`);
+    return undefined;
+  }
+  return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Choose a server' }))?.server;
+}

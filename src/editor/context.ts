@@ -1,0 +1,12 @@
+import type * as vscode from 'vscode';
+import type { Log } from '../contracts/ports';
+import type { Manager } from '../manager/types';
+
+/** What each editor feature is given when it registers. */
+export interface EditorContext {
+  readonly extension: vscode.ExtensionContext;
+  readonly manager: Manager;
+  /** Resolves once the config files have been read for the first time. */
+  readonly ready: Promise<void>;
+  readonly log: Log;
+}

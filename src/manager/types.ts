@@ -1,0 +1,157 @@
+import type { CallToolResult, Progress } from '@modelcontextprotocol/client';
+import type { ConfigEntry } from '../config/types';
+import type { SignInUi } from '../connection/oauth/types';
+import type { Answerer, ConnectionHost, FeatureMethod, FeatureResult, ServerNotification } from '../connection/types';
+import type { CallRecord } from '../contracts/activity';
+import type { ServerDraft, ServerEntry } from '../contracts/config';
+import type { Disposable, Event } from '../contracts/events';
+import type { Scope, ServerKey } from '../contracts/identity';
+import type { Log, SecretStore } from '../contracts/ports';
+import type { Problem } from '../contracts/problem';
+import type { Settings } from '../contracts/settings';
+import type { ApprovalRequest, Overview, ReportStep, ServerStatus, TrialReport } from '../contracts/status';
+import type { Permission, ToolChange, ToolRow, ToolSnapshot } from '../contracts/tools';
+import type { QuestionPrompts } from './questions';
+
+export interface CallConfirmation {
+  readonly caller: string;
+  readonly server: string;
+  readonly toolName: string;
+  /** Redacted, indented JSON. */
+  readonly arguments: string;
+}
+
+/** What the manager needs of the editor. */
+export interface ManagerHost extends ConnectionHost {
+  readonly home: string;
+  readonly secrets: SecretStore;
+  readonly log: Log;
+  serverLog(key: ServerKey, label: string): Log;
+  hasUnsavedChanges?(path: string): boolean;
+  /** "Always ask". Without it, such calls are refused. */
+  confirmCall?(call: CallConfirmation, signal: AbortSignal): Promise<boolean>;
+  readonly questions?: QuestionPrompts;
+}
+
+export interface Caller {
+  /** Shown in Activity and in confirmations. */
+  readonly name: string;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+  /** Takes the questions that this call raises; without it, Patchbay's own prompt does. */
+  readonly elicit?: Answerer['elicit'];
+}
+
+export interface CallReply {
+  /** Its id in Activity. */
+  readonly id: string;
+  /** Redacted, and whole. */
+  readonly result: CallToolResult;
+  /** Bounded too: exactly what a model gets. An `isError` result names the server and the tool. */
+  readonly forModel: CallToolResult;
+}
+
+/** Resources, prompts and completions, behind the same guards as a call. Everything that comes back is redacted. */
+export interface Features {
+  request<M extends FeatureMethod>(
+    key: ServerKey,
+    method: M,
+    params: Record<string, unknown>,
+    caller: Caller,
+  ): Promise<FeatureResult<M>>;
+  /** Shared among callers, kept across reconnects, and keeps an on-demand server running. */
+  subscribe(key: ServerKey, uri: string, onUpdate: () => void): Promise<Disposable>;
+  readonly onNotification: Event<{ readonly key: ServerKey; readonly notification: ServerNotification }>;
+}
+
+/** The saved entry that a draft takes the place of. */
+export interface Replaces {
+  readonly id: string;
+  readonly revision: string;
+}
+
+/** Each resolves once `servers()` shows the change. None of them approves anything. */
+export interface Edits {
+  /** The entry as written, which may hold credentials in plain text. */
+  read(key: ServerKey): ConfigEntry | undefined;
+  /** All or nothing, secrets included. */
+  add(scopeId: string, drafts: readonly ServerDraft[]): Promise<ServerKey[]>;
+  /** Secrets left out of the draft are kept, those no longer referred to are deleted, and a rename carries them along. */
+  replace(scopeId: string, replaces: Replaces, draft: ServerDraft): Promise<ServerKey>;
+  update(key: ServerKey, change: (entry: ServerEntry) => ServerEntry): Promise<void>;
+  /** With its secrets, approval, permissions and saved list. Resolves once its processes have ended. */
+  remove(key: ServerKey): Promise<void>;
+  setEnabled(key: ServerKey, enabled: boolean): Promise<void>;
+  setToolsEnabled(key: ServerKey, toolNames: readonly string[], enabled: boolean): Promise<void>;
+  /** For a value that the user entered: it renews the approval of an approved server. */
+  setSecret(key: ServerKey, name: string, value: string): Promise<void>;
+  /** Resolves to a function that puts the entry, its secrets and its approval back as they are now. */
+  checkpoint(key: ServerKey): Promise<() => Promise<void>>;
+}
+
+/** Call these only for a click on what the user was shown. */
+export interface Trust {
+  approve(key: ServerKey, hash: string): Promise<void>;
+  /** For the whole server, or for one tool; `undefined` makes a tool follow its server again. */
+  setPermission(key: ServerKey, toolName: string | undefined, permission: Permission | undefined): Promise<void>;
+  /** What applies to a call of this tool now. */
+  permission(key: ServerKey, toolName: string): Permission;
+  toolChanges(key: ServerKey): readonly ToolChange[];
+  acceptToolChanges(key: ServerKey, changes: readonly ToolChange[]): Promise<void>;
+}
+
+/** In memory only, redacted, and dropped oldest first. */
+export interface CallDetails {
+  readonly arguments: Record<string, unknown>;
+  readonly result?: CallToolResult;
+  readonly problem?: Problem;
+}
+
+export interface Activity {
+  /** Newest first. */
+  records(): readonly CallRecord[];
+  details(id: string): CallDetails | undefined;
+  clear(): void;
+  readonly onDidChange: Event<void>;
+}
+
+/** A draft that can be connected once, without saving it. */
+export interface Trial {
+  readonly approval: ApprovalRequest;
+  /** Call it only for a click on `approval`. Saving the same draft afterwards needs no second one. */
+  run(hash: string, report: ReportStep, signal: AbortSignal): Promise<TrialReport>;
+}
+
+/** The only owner of connections. Every failure is a `PatchbayError` that is safe to show. */
+export interface Manager {
+  /** Sets the scopes and the settings. Resolves when the files are read, and waits for no server. */
+  configure(scopes: readonly Scope[], settings: Settings): Promise<void>;
+  readonly settings: Settings;
+  overview(): Overview;
+  servers(): readonly ServerStatus[];
+  server(key: ServerKey): ServerStatus | undefined;
+  snapshot(): ToolSnapshot;
+  /** The last listing, also while the server is stopped. The array stays the same until a row changes. */
+  toolRows(key: ServerKey): readonly ToolRow[];
+  /** For all of the above. Bursts coalesce. */
+  readonly onDidChange: Event<void>;
+
+  /** The one call path. */
+  call(key: ServerKey, toolName: string, args: Record<string, unknown>, caller: Caller): Promise<CallReply>;
+  /** Starts the server if it may start, and resolves with its status once it is no longer starting. */
+  settled(key: ServerKey, signal?: AbortSignal): Promise<ServerStatus>;
+  restart(key: ServerKey): Promise<void>;
+  refreshTools(key: ServerKey): Promise<void>;
+  signIn(key: ServerKey, ui: SignInUi, signal: AbortSignal): Promise<void>;
+  signOut(key: ServerKey): Promise<void>;
+  trial(scopeId: string, draft: ServerDraft, replaces?: Replaces): Promise<Trial>;
+  /** Masks the credentials that Patchbay knows for this server. */
+  redact(key: ServerKey, text: string): string;
+
+  readonly features: Features;
+  readonly edits: Edits;
+  readonly trust: Trust;
+  readonly activity: Activity;
+  /** Resolves once every process has ended. */
+  dispose(): Promise<void>;
+}
