@@ -1,0 +1,195 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+
+export const SERVER_SCRIPT = resolve(__dirname, '../fixtures/server.mjs');
+
+export interface ServerOptions {
+  /** `raw`, the default, uses no SDK: it starts fastest and sends whatever it is told to. */
+  sdk?: 'raw' | 'v1' | 'v2';
+  /** Defaults to `both` for v2, else `legacy`. */
+  era?: 'legacy' | 'modern' | 'both';
+  transport?: 'stdio' | 'http' | 'sse';
+  name?: string;
+  instructions?: string;
+  capabilities?: object;
+  /**
+   * Names, or definitions that are listed as they are, with an optional fixed `result`. The default is the built-in
+   * tools of fixtures/server/tools.mjs. Any other tool answers with `{ tool, arguments }` as JSON text.
+   */
+  tools?: unknown[];
+  /** Adds `tool_0`, `tool_1` and so on. */
+  toolCount?: number;
+  pageSize?: number;
+  /** Each with its `text` or `blob`. */
+  resources?: object[];
+  templates?: object[];
+  prompts?: object[];
+  /** Sends no `list_changed`. */
+  silentChanges?: boolean;
+  /** By method: how long a finished answer is held back. */
+  delays?: Record<string, number>;
+
+  startDelayMs?: number;
+  /** Written at the start. */
+  stderr?: string;
+  exitAtStart?: number;
+  /** Outlives the end of stdin and SIGTERM. */
+  stubborn?: boolean;
+  /** Starts a stubborn process of its own; `detached` gives it another process group. */
+  grandchild?: boolean | 'detached';
+
+  /** Raw only: written before every message. */
+  stdout?: string;
+  /** Raw only: how a legacy server takes `server/discover`. A number is an error code. */
+  probe?: number | 'silent' | 'exit';
+  /** Raw only: methods, of MCP or HTTP, that get no answer. */
+  ignore?: string[];
+  /** Raw only: fixed results and errors, by method. */
+  replies?: Record<string, object>;
+  errors?: Record<string, { code: number; message: string; data?: unknown }>;
+  /** Raw only: the revision that `initialize` answers with. */
+  protocolVersion?: string;
+  /** Raw only: the filter that `subscriptions/listen` acknowledges. */
+  listenFilter?: object;
+  /** Raw only: modern lists lack their cache fields. */
+  bareLists?: boolean;
+
+  port?: number;
+  tls?: { key: string; cert: string };
+  /** Without them the answer is 401. */
+  requireHeaders?: Record<string, string>;
+  /** Fixed HTTP answers, by MCP or HTTP method. */
+  statuses?: Record<string, { status: number; headers?: Record<string, string>; body?: string }>;
+  /** Answers with JSON bodies, not streams. */
+  json?: boolean;
+  postOnly?: boolean;
+}
+
+export interface ServerEvent {
+  event: 'start' | 'exit' | 'sigterm' | 'grandchild' | 'message' | 'http' | 'cancelled';
+  pid: number;
+  at: number;
+  id?: string | number;
+  method?: string;
+  url?: string;
+  args?: string[];
+  params?: { name?: string; arguments?: Record<string, unknown>; [key: string]: unknown };
+  result?: unknown;
+  error?: { code: number; message: string };
+  headers?: Record<string, string>;
+}
+
+let root: string | undefined;
+
+function temporaryFolder(): string {
+  if (!root) {
+    const created = (root = mkdtempSync(join(tmpdir(), 'patchbay-servers-')));
+    process.on('exit', () => rmSync(created, { recursive: true, force: true }));
+  }
+  return mkdtempSync(join(root, 'server-'));
+}
+
+/** A test server's options and its record of events, shared by every process that is started from `entry`. */
+class TestServer {
+  readonly folder = temporaryFolder();
+  protected readonly optionsFile = join(this.folder, 'options.json');
+  private readonly eventsFile = join(this.folder, 'events.jsonl');
+  private options: ServerOptions = {};
+
+  constructor(options: ServerOptions) {
+    this.update(options);
+  }
+
+  /** Merges into the options. A running server follows, and announces a changed list. */
+  update(changes: ServerOptions): void {
+    this.options = { ...this.options, ...changes };
+    writeFileSync(`${this.optionsFile}.new`, JSON.stringify({ ...this.options, eventsFile: this.eventsFile }));
+    renameSync(`${this.optionsFile}.new`, this.optionsFile);
+  }
+
+  events(kind?: ServerEvent['event']): ServerEvent[] {
+    const lines = existsSync(this.eventsFile) ? readFileSync(this.eventsFile, 'utf8').split('\n').slice(0, -1) : [];
+    return lines.map((line) => JSON.parse(line) as ServerEvent).filter(({ event }) => !kind || event === kind);
+  }
+
+  received(method: string): ServerEvent[] {
+    return this.events('message').filter((message) => message.method === method);
+  }
+
+  calls(): ServerEvent[] {
+    return this.received('tools/call');
+  }
+
+  /** Of every server process that was ever started. */
+  pids(): number[] {
+    return this.events('start').map(({ pid }) => pid);
+  }
+
+  /** Those still alive, with their grandchildren. */
+  running(): number[] {
+    return [...this.pids(), ...this.events('grandchild').map(({ pid }) => pid)].filter(isRunning);
+  }
+}
+
+export class StdioTestServer extends TestServer {
+  /** For `mcp.json`. Further arguments are allowed, and the `env` tool reports them. */
+  readonly entry = { command: process.execPath, args: [SERVER_SCRIPT, this.optionsFile] };
+}
+
+export class HttpTestServer extends TestServer {
+  url = '';
+  private child?: ChildProcess;
+
+  get entry(): { url: string } {
+    return { url: this.url };
+  }
+
+  /** After `stop`, it comes back on the same port with no sessions. */
+  async start(): Promise<this> {
+    const child = spawn(process.execPath, [SERVER_SCRIPT, this.optionsFile], { stdio: ['pipe', 'pipe', 'inherit'] });
+    this.child = child;
+    this.url = await new Promise<string>((resolveUrl, reject) => {
+      child.stdout.once('data', (line) => resolveUrl(String(line).trim()));
+      child.once('exit', (code) => reject(new Error(`The test server exited with code ${code}.`)));
+    });
+    this.update({ port: Number(new URL(this.url).port) });
+    return this;
+  }
+
+  async stop(): Promise<void> {
+    if (this.child?.kill('SIGKILL')) await once(this.child, 'exit');
+  }
+}
+
+export function stdioServer(options: ServerOptions = {}): StdioTestServer {
+  return new StdioTestServer(options);
+}
+
+export function startHttpServer(options: ServerOptions = {}): Promise<HttpTestServer> {
+  return new HttpTestServer({ transport: 'http', ...options }).start();
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    // In a container nobody may be there to collect an orphan that has ended.
+    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
+
+/** Resolves with the first truthy value of `read`. */
+export async function until<T>(read: () => T | Promise<T>, timeoutMs = 25_000): Promise<NonNullable<T>> {
+  const deadline = Date.now() + timeoutMs;
+  for (;;) {
+    const value = await read();
+    if (value) return value;
+    if (Date.now() > deadline) throw new Error(`Still waiting for ${read.toString()}`);
+    await delay(20);
+  }
+}
