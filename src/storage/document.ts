@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { isRecord } from '../contracts/json';
+import { isRecord, parseJsonOrUndefined } from '../contracts/json';
 import { failure } from '../contracts/problem';
 import { readTextIfPresent, writePrivateFile } from './files';
 import { withLock } from './lock';
@@ -20,7 +20,7 @@ export class StoredDocument<T> {
   async read(): Promise<T | undefined> {
     const text = await readTextIfPresent(this.path);
     if (text === undefined) return undefined;
-    const stored = parseOrUndefined(text);
+    const stored = parseJsonOrUndefined(text);
     if (isRecord(stored) && stored.version === this.format.version && this.format.isValid(stored.data)) {
       return stored.data;
     }
@@ -39,21 +39,17 @@ export class StoredDocument<T> {
       const current = await this.read();
       const data = change(current);
       if (data === current) return data;
-      if (data === undefined) await this.delete();
-      else await writePrivateFile(this.path, JSON.stringify({ version: this.format.version, data }));
+      await (data === undefined ? this.delete() : this.write(data));
       return data;
     });
   }
 
+  /** Overwrites whatever is there: for data that can be made again. */
+  write(data: T): Promise<void> {
+    return writePrivateFile(this.path, JSON.stringify({ version: this.format.version, data }));
+  }
+
   delete(): Promise<void> {
     return rm(this.path, { force: true });
-  }
-}
-
-function parseOrUndefined(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -1,0 +1,113 @@
+import type { ServerKey } from '../contracts/identity';
+import type { Launch } from '../contracts/launch';
+import type { ApprovalRequest } from '../contracts/status';
+import { factsOf, targetOf } from './approvalFacts';
+import { keyedDigest } from './digest';
+import type { Approval, TrustRecord } from './record';
+import { MASK } from './redaction';
+import { fingerprint, type StoredSecret } from './secrets';
+
+const MAX_APPROVALS = 50;
+
+/** A server's configuration as it stands now. */
+export interface Candidate {
+  readonly key: ServerKey;
+  readonly context: string;
+  readonly described: Launch;
+  readonly hostVariables: readonly string[];
+  readonly credentials: readonly string[];
+  /** Every secret that the entry refers to. */
+  readonly secrets: ReadonlyMap<string, StoredSecret | undefined>;
+}
+
+/** What approving the candidate would store. */
+export function approvalFor(candidate: Candidate, hashKey: string): Approval {
+  const configHash = keyedDigest(hashKey, [candidate.key, candidate.described]);
+  const secrets = [...candidate.secrets]
+    .flatMap(([name, secret]) => (secret ? [[name, fingerprint(secret)] as const] : []))
+    .sort(([a], [b]) => (a < b ? -1 : 1));
+  return {
+    context: candidate.context,
+    configHash,
+    secrets,
+    hash: keyedDigest(hashKey, [configHash, secrets]),
+    target: targetOf(candidate),
+    facts: factsOf(candidate, hashKey),
+  };
+}
+
+/** A secret that has gone missing takes no approval away; one that differs does, unless the user just `entered` it. */
+export function findApproval(
+  record: TrustRecord,
+  wanted: Approval,
+  entered: readonly string[] = [],
+): Approval | undefined {
+  return record.approvals.find(({ configHash, secrets }) => {
+    if (configHash !== wanted.configHash) return false;
+    const approved = new Map(secrets);
+    return wanted.secrets.every(([name, print]) => entered.includes(name) || approved.get(name) === print);
+  });
+}
+
+/** What was granted under the approval that it replaces ends with it. */
+export function withApproval(record: TrustRecord, approval: Approval): TrustRecord {
+  const others = record.approvals
+    .filter(({ context, configHash }) => context !== approval.context && configHash !== approval.configHash)
+    .slice(0, MAX_APPROVALS - 1);
+  const approvals = [approval, ...others];
+  const stands = (hash: string | undefined): boolean => approvals.some((standing) => standing.hash === hash);
+  return {
+    approvals,
+    rules: record.rules.filter(({ grant }) => !grant || stands(grant.approval)),
+    sampling: stands(record.sampling) ? record.sampling : undefined,
+  };
+}
+
+export function describeApproval(
+  candidate: Candidate,
+  wanted: Approval,
+  record: TrustRecord,
+): Omit<ApprovalRequest, 'label'> {
+  const previous = record.approvals.find(({ context }) => context === wanted.context) ?? record.approvals[0];
+  return {
+    key: candidate.key,
+    hash: wanted.hash,
+    facts: wanted.facts.map(({ name, value }) => ({ name, value })),
+    changes: previous ? changesBetween(previous, wanted) : [],
+    warnings: [...movedSecrets(candidate, wanted, previous), ...risksOf(candidate, wanted)],
+  };
+}
+
+function changesBetween(previous: Approval, wanted: Approval): ApprovalRequest['changes'] {
+  const before = new Map(previous.facts.map((fact) => [fact.name, fact]));
+  const after = new Map(wanted.facts.map((fact) => [fact.name, fact]));
+  return [...new Set([...after.keys(), ...before.keys()])].flatMap((name) => {
+    const [old, now] = [before.get(name), after.get(name)];
+    if (old?.digest === now?.digest) return [];
+    const looksTheSame = now !== undefined && old?.value === now.value;
+    return [{ name, before: old?.value, after: looksTheSame ? `${now.value} (with a different value)` : now?.value }];
+  });
+}
+
+function movedSecrets({ secrets }: Candidate, wanted: Approval, previous: Approval | undefined): string[] {
+  const approved = new Map(previous?.secrets);
+  return [...secrets].flatMap(([name, secret]) => {
+    if (!secret) return [];
+    const boundTo = previous && approved.get(name) === fingerprint(secret) ? previous.target : secret.enteredFor;
+    return boundTo === wanted.target
+      ? []
+      : [`The secret "${name}" was given for ${boundTo}. Approving sends it to ${wanted.target}.`];
+  });
+}
+
+function risksOf({ described, secrets, credentials }: Candidate, { target }: Approval): string[] {
+  if (described.kind === 'stdio') {
+    return target.includes(MASK)
+      ? ['Part of the command is hidden because it looks like a credential. Read it in mcp.json before you approve.']
+      : [];
+  }
+  const isExposed = /^http:\/\/(?!(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?$)/i.test(target);
+  return isExposed && secrets.size + credentials.length > 0
+    ? ['Its credentials travel over plain HTTP, where others on the network can read them.']
+    : [];
+}

@@ -1,0 +1,87 @@
+import type { RemoteLaunch, StdioLaunch } from '../contracts/launch';
+import { revealInvisible } from '../contracts/text';
+import type { Candidate } from './approval';
+import { keyedDigest } from './digest';
+import type { Fact } from './record';
+import { mask, Redactor } from './redaction';
+import { fingerprint } from './secrets';
+
+/** `covers` is what counts as a change, where that is more than the text. */
+type Line = readonly [name: string, text: string | undefined, covers?: string];
+
+/** Here a credential's place is known, so far shorter ones are masked than in a server's output. */
+const MIN_MASKED_LENGTH = 4;
+
+/** The lines that the user reads before approving. */
+export function factsOf(candidate: Candidate, hashKey: string): Fact[] {
+  const { described, secrets, hostVariables } = candidate;
+  const show = presenter(candidate);
+  const lines: Line[] = [
+    ...(described.kind === 'stdio' ? stdioLines(described) : remoteLines(described)),
+    ['Protocol', described.protocol === 'legacy' ? undefined : described.protocol],
+    ...[...secrets].map(([name, secret]): Line => [
+      `Secret ${name}`,
+      secret ? 'stored' : 'not set yet',
+      secret && fingerprint(secret),
+    ]),
+    ['Host variables', [...hostVariables].sort().join(', ') || undefined],
+  ];
+  return lines.flatMap(([name, text, covers]) =>
+    text === undefined
+      ? []
+      : [{ name: onOneLine(name), value: show(text), digest: keyedDigest(hashKey, covers ?? text) }],
+  );
+}
+
+/** Where a secret goes: the command line, or the URL's origin. */
+export function targetOf(candidate: Candidate): string {
+  const { described } = candidate;
+  return presenter(candidate)(described.kind === 'stdio' ? commandLine(described) : originOf(described.url));
+}
+
+function stdioLines(launch: StdioLaunch): Line[] {
+  return [
+    ['Runs', commandLine(launch)],
+    ['In folder', launch.cwd],
+    ...Object.entries(launch.env).map(([name, value]): Line => [`Variable ${name}`, value]),
+  ];
+}
+
+function remoteLines({ url, transport, headers, oauth, ca }: RemoteLaunch): Line[] {
+  return [
+    ['Contacts', url],
+    ['Transport', transport === 'auto' ? undefined : transport],
+    ...Object.entries(headers).map(([name, value]): Line => [`Header ${name}`, value]),
+    ['OAuth client', oauth?.clientId],
+    ['OAuth client secret', oauth?.clientSecret],
+    ['OAuth client metadata', oauth?.clientMetadataUrl],
+    ['OAuth scopes', oauth?.scopes?.join(' ')],
+    ['OAuth callback port', oauth?.callbackPort?.toString()],
+    ['Trusts certificates from', ca?.path, ca && ca.path + ca.pem],
+  ];
+}
+
+function commandLine({ command, args }: StdioLaunch): string {
+  return [command, ...args]
+    .map((word) => (/^[^\s"']+$/.test(word) ? word : `"${word.replaceAll('"', '\\"')}"`))
+    .join(' ');
+}
+
+/** A URL whose host holds a reference does not parse, and is cut by hand. */
+function originOf(url: string): string {
+  if (URL.canParse(url) && !new URL(url).host.includes('${')) return new URL(url).origin;
+  return url.replace(/^(\w+:\/\/)(?:[^/\\?#]*@)?([^/\\?#]*).*$/s, '$1$2');
+}
+
+function presenter({ credentials, secrets }: Candidate): (text: string) => string {
+  const stored = new Set([...secrets.values()].map((secret) => secret?.value));
+  const written = credentials.filter((value) => value.length >= MIN_MASKED_LENGTH && !stored.has(value));
+  const redactor = new Redactor();
+  for (const credential of credentials) redactor.add(credential);
+  return (text) => onOneLine(mask(redactor.redact(text), written));
+}
+
+/** A line break would let a value pose as further lines of the dialog. */
+function onOneLine(text: string): string {
+  return revealInvisible(text).replaceAll('\n', '‹U+000A›').replaceAll('\t', '‹U+0009›');
+}

@@ -1,0 +1,44 @@
+import { canonicalJson } from '../contracts/json';
+import { revealInvisible } from '../contracts/text';
+import type { ToolChange } from '../contracts/tools';
+import type { DocumentFormat } from '../storage/document';
+import { digest } from './digest';
+import type { Pairs } from './record';
+
+/** Each tool's name and `pinText`, as first seen or last accepted. A tool that vanishes keeps its pin. */
+export const PINS_FORMAT: DocumentFormat<Pairs> = {
+  version: 1,
+  isValid: (data): data is Pairs =>
+    Array.isArray(data) && data.every((pair) => Array.isArray(pair) && typeof pair[1] === 'string'),
+};
+
+/** The parts of a definition that steer a model or a confirmation. */
+export function pinText({
+  title,
+  description,
+  inputSchema,
+  outputSchema,
+  annotations,
+}: Record<string, unknown>): string {
+  return canonicalJson({ title, description, inputSchema, outputSchema, annotations });
+}
+
+/** A `ToolChange` whose texts are still pin texts. */
+export interface PinDifference {
+  readonly pinned?: string;
+  readonly current: string;
+}
+
+export function compareWithPins(pins: Pairs, current: Pairs): Map<string, PinDifference> {
+  const pinned = new Map(pins);
+  return new Map(
+    current
+      .filter(([name, text]) => pinned.get(name) !== text)
+      .map(([name, text]) => [name, { pinned: pinned.get(name), current: text }]),
+  );
+}
+
+export function describeChange(toolName: string, { pinned, current }: PinDifference): ToolChange {
+  const readable = (text: string): string => revealInvisible(canonicalJson(JSON.parse(text), 2));
+  return { toolName, before: pinned && readable(pinned), after: readable(current), hash: digest(current) };
+}
