@@ -3,21 +3,54 @@ import type { Disposable, Event } from '../../contracts/events';
 import type { RemoteLaunch } from '../../contracts/launch';
 import type { Log, Redact, SecretStore } from '../../contracts/ports';
 
-/** What signing in needs of the user. */
+/** Takes the query of a redirect. False if it belongs to no sign-in that is waiting. */
+export type AcceptCallback = (query: URLSearchParams) => boolean;
+
+export interface ClientQuestion {
+  /** Why Patchbay could not register by itself, as a sentence. */
+  readonly reason: string;
+  /** What the user has to register with the authorization server. */
+  readonly redirectUri: string;
+}
+
+export interface EnteredClient {
+  readonly clientId: string;
+  readonly clientSecret?: string;
+}
+
+/** What signing in needs of the user. With `openBrowser` alone, the redirect goes to a loopback port. */
 export interface SignInUi {
   openBrowser(url: URL): Promise<void>;
+  /** On the web: an address that leads back into this window. It differs each time, so it cannot be pre-registered. */
+  editorRedirectUri?(): Promise<string>;
+  /** In a remote workspace: makes a loopback port reachable on the browser's machine, and gives its number there. */
+  forwardPort?(port: number): Promise<number>;
+  /** Hands over the redirects that reach the editor, and those that the user pastes. */
+  receiveCallbacks?(accept: AcceptCallback): Disposable;
+  /** Resolves to nothing if the user gives up. */
+  askForClient?(question: ClientQuestion, signal: AbortSignal): Promise<EnteredClient | undefined>;
 }
 
 export interface OAuthSessionOptions {
   readonly launch: RemoteLaunch;
   /** This server's alone. It moves with a rename and is emptied on removal. */
   readonly secrets: SecretStore;
-  /** For `withLock`: the same path in every window. */
+  /** The start of the names of this server's locks and notes: the same path in every window. */
   readonly lockPath: string;
   readonly log: Log;
   readonly redact: Redact;
   /** Told of every token and client secret before it is used, so that it gets masked. */
   readonly onCredential: (value: string) => void;
+  readonly deadlines?: Partial<Deadlines>;
+}
+
+export interface Deadlines {
+  /** For a whole sign-in, the user's part included. */
+  readonly signInMs: number;
+  /** For one request to the authorization server. */
+  readonly requestMs: number;
+  /** For the tokens that another window stored to show up in this one. */
+  readonly syncMs: number;
 }
 
 /** One approved remote server's sign-in. */
@@ -27,6 +60,7 @@ export interface OAuthSession extends Disposable {
   readonly onDidChange: Event<void>;
   /** Adds the token and refreshes it. Where only the user can help, it throws a `sign-in` problem. */
   readonly authorize: (fetch: FetchLike) => FetchLike;
+  /** Ends a sign-in that is still waiting, and starts a new one. */
   signIn(ui: SignInUi, signal: AbortSignal): Promise<void>;
   signOut(): Promise<void>;
 }
