@@ -1,0 +1,90 @@
+import * as vscode from 'vscode';
+import type { Gateway } from '../../gateway/gateway';
+import type { EditorContext } from '../context';
+import { gatewayHost } from './host';
+import { nextPublished, type Published } from './published';
+import { Starter } from './starter';
+
+/** Gives the editor one MCP server definition for each server that is on offer. */
+export function registerProvider(context: EditorContext): vscode.Disposable {
+  const provider = new Provider(context);
+  return vscode.Disposable.from(vscode.lm.registerMcpServerDefinitionProvider('patchbay', provider), provider);
+}
+
+class Provider implements vscode.McpServerDefinitionProvider<vscode.McpHttpServerDefinition>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeMcpServerDefinitions = this.changed.event;
+
+  private readonly starter: Starter;
+  private readonly watch: vscode.Disposable;
+  private published: Published = new Map();
+  private starting?: Promise<Gateway>;
+  private gateway?: Gateway;
+  /** A change is held back for a running call. */
+  private isWaitingForIdle = false;
+
+  constructor(private readonly context: EditorContext) {
+    this.starter = new Starter(context.extension.extension.id);
+    this.watch = context.manager.onDidChange(() => this.update());
+  }
+
+  /** The editor saves these unencrypted, so they hold neither the token nor a port that anything listens on. */
+  async provideMcpServerDefinitions(): Promise<vscode.McpHttpServerDefinition[]> {
+    await this.context.ready;
+    this.update();
+    return [...this.published].map(([route, version]) => {
+      const uri = vscode.Uri.from({ scheme: 'http', authority: '127.0.0.1:0', path: `/mcp/${route}` });
+      return new vscode.McpHttpServerDefinition(route, uri, {}, version);
+    });
+  }
+
+  async resolveMcpServerDefinition({
+    label,
+    version,
+  }: vscode.McpHttpServerDefinition): Promise<vscode.McpHttpServerDefinition | undefined> {
+    if (this.published.get(label) === version) this.starter.forget(label);
+    const gateway = await (this.starting ??= this.startGateway());
+    if (!this.published.has(label)) return undefined;
+    const headers = { Authorization: `Bearer ${gateway.token}` };
+    return new vscode.McpHttpServerDefinition(label, vscode.Uri.parse(gateway.url(label)), headers, version);
+  }
+
+  dispose(): void {
+    this.watch.dispose();
+    this.starter.dispose();
+    this.changed.dispose();
+    this.published = new Map();
+    this.starting?.then((gateway) => gateway.dispose()).catch(() => undefined);
+  }
+
+  private async startGateway(): Promise<Gateway> {
+    try {
+      const { Gateway } = await import('../../gateway/gateway');
+      this.gateway = await Gateway.start(gatewayHost(this.context));
+    } catch (error) {
+      this.starting = undefined;
+      throw error;
+    }
+    this.gateway.onDidBecomeIdle(() => {
+      if (this.isWaitingForIdle) this.update();
+    });
+    this.gateway.onDidMissChange((route) => {
+      if (this.published.has(route)) this.starter.start(route);
+    });
+    return this.gateway;
+  }
+
+  private update(): void {
+    const before = this.published;
+    this.isWaitingForIdle = false;
+    this.published = nextPublished(before, this.context.manager.servers(), (route) => {
+      const isBusy = this.gateway?.isBusy(route) ?? false;
+      this.isWaitingForIdle ||= isBusy;
+      return isBusy;
+    });
+    if (this.published === before) return;
+    for (const route of before.keys()) if (!this.published.has(route)) this.starter.forget(route);
+    for (const [route, version] of this.published) if (before.get(route) !== version) this.starter.start(route);
+    this.changed.fire();
+  }
+}

@@ -1,0 +1,59 @@
+import type { CallToolResult, ClientCapabilities, Tool } from '@modelcontextprotocol/server';
+import type { ServerKey } from '../contracts/identity';
+import { isRecord } from '../contracts/json';
+import { LIMITS } from '../contracts/limits';
+import type { OfferedTool, ToolSnapshot } from '../contracts/tools';
+import type { CallReply } from '../manager/types';
+
+export const APPS_EXTENSION = 'io.modelcontextprotocol/ui';
+
+const toolsByServer = new WeakMap<ToolSnapshot, Map<ServerKey, OfferedTool[]>>();
+
+/** Grouped once for each snapshot, since every endpoint asks after every change. */
+export function toolsOf(snapshot: ToolSnapshot, key: ServerKey): readonly OfferedTool[] {
+  let groups = toolsByServer.get(snapshot);
+  if (!groups) {
+    groups = new Map();
+    for (const tool of snapshot.tools) {
+      const group = groups.get(tool.serverKey);
+      if (group) group.push(tool);
+      else groups.set(tool.serverKey, [tool]);
+    }
+    toolsByServer.set(snapshot, groups);
+  }
+  return groups.get(key) ?? [];
+}
+
+/** The definition that a client gets. */
+export function listedTool(definition: Tool, trustHints: boolean): Tool {
+  const tool = { ...definition };
+  // A result that was cut for a model would fail its output schema, and the gateway runs no tasks.
+  delete tool.outputSchema;
+  delete tool.execution;
+  if (trustHints) return tool;
+  // A hint that is left out means the worst. `openWorldHint: true` stays because it adds a confirmation.
+  const { title, openWorldHint } = definition.annotations ?? {};
+  const annotations = { title, readOnlyHint: false, destructiveHint: true, openWorldHint: openWorldHint || undefined };
+  return { ...tool, annotations };
+}
+
+export function showsApps(capabilities: ClientCapabilities | undefined): boolean {
+  return capabilities?.extensions?.[APPS_EXTENSION] !== undefined;
+}
+
+export function opensApp({ _meta }: Tool): boolean {
+  return isRecord(_meta?.ui) && typeof _meta.ui.resourceUri === 'string';
+}
+
+/** An app draws from `structuredContent` and `_meta`. The editor shows the former to the model too, hence the bound. */
+export function resultForApp({ result, forModel }: CallReply): CallToolResult {
+  const { structuredContent, _meta } = result;
+  if (structuredContent === undefined || JSON.stringify(structuredContent).length <= LIMITS.resultCharacters) {
+    return { ...forModel, structuredContent, _meta };
+  }
+  return { ...forModel, _meta };
+}
+
+export function toolFailure(text: string): CallToolResult {
+  return { isError: true, content: [{ type: 'text', text }] };
+}

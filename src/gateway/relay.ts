@@ -1,0 +1,133 @@
+import { randomUUID } from 'node:crypto';
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  ProtocolError,
+  ProtocolErrorCode,
+  type ClientCapabilities,
+  type ElicitRequestParams,
+  type ElicitResult,
+  type InputRequiredResult,
+  type LoggingMessageNotificationParams,
+  type Progress,
+  type Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import { Emitter, type Disposable, type Event } from '../contracts/events';
+import { problemOf } from '../contracts/problem';
+import type { Caller } from '../manager/types';
+import type { Notification } from './endpoint';
+import { GATEWAY_LIMITS } from './limits';
+import { PausedRequests } from './pausedRequests';
+
+export type Era = 'legacy' | 'modern';
+
+/** One request of one client. */
+export interface Exchange {
+  readonly server: Server;
+  readonly era: Era;
+  readonly context: ServerContext;
+}
+
+/** Runs a client's requests on the manager, and carries progress, cancellation and questions between the two. */
+export class Relay implements Disposable {
+  private readonly idle = new Emitter();
+  readonly onDidBecomeIdle = this.idle.event;
+  private readonly paused = new PausedRequests();
+  private running = 0;
+
+  constructor(
+    private readonly callerName: string,
+    private readonly onNotification: Event<Notification>,
+  ) {}
+
+  get isBusy(): boolean {
+    return this.running > 0;
+  }
+
+  /** For the methods that may ask the user. `subject` is the tool, prompt or resource that the request names. */
+  async runInteractive<T>(
+    exchange: Exchange,
+    subject: string,
+    work: (caller: Caller) => Promise<T>,
+  ): Promise<T | InputRequiredResult> {
+    const { context, era } = exchange;
+    const elicitation = clientCapabilities(exchange)?.elicitation;
+    if (era === 'legacy') {
+      const elicit: Caller['elicit'] = (params, signal) => askLegacyClient(context, params, signal);
+      return this.run(context, (caller) => work({ ...caller, elicit: elicitation && elicit }));
+    }
+    const logging = this.onNotification(({ method, params }) => {
+      if (method !== 'notifications/message') return;
+      const { level, data, logger } = params as LoggingMessageNotificationParams;
+      context.mcpReq.log(level, data, logger).catch(() => undefined);
+    });
+    try {
+      return await this.paused.serve(context, subject, ({ signal, elicit, currentContext }) =>
+        this.count(() =>
+          work({
+            name: this.callerName,
+            signal,
+            onProgress: (progress) => sendProgress(currentContext(), progress),
+            elicit: elicitation && elicit,
+          }),
+        ),
+      );
+    } finally {
+      logging.dispose();
+    }
+  }
+
+  run<T>(context: ServerContext, work: (caller: Caller) => Promise<T>): Promise<T> {
+    const { signal } = context.mcpReq;
+    return this.count(() =>
+      work({ name: this.callerName, signal, onProgress: (progress) => sendProgress(context, progress) }),
+    );
+  }
+
+  dispose(): void {
+    this.paused.dispose();
+    this.idle.dispose();
+  }
+
+  private async count<T>(work: () => Promise<T>): Promise<T> {
+    this.running++;
+    try {
+      return await work();
+    } catch (error) {
+      throw toProtocolError(error);
+    } finally {
+      if (--this.running === 0) this.idle.fire();
+    }
+  }
+}
+
+export function clientCapabilities({ server, era, context }: Exchange): ClientCapabilities | undefined {
+  if (era === 'legacy') return server.getClientCapabilities();
+  const envelope = context.mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
+  return envelope?.[CLIENT_CAPABILITIES_META_KEY];
+}
+
+/** Always an MCP error, never an HTTP status: on a 401 the editor would try to sign in to the gateway. */
+function toProtocolError(error: unknown): ProtocolError {
+  if (error instanceof ProtocolError) return error;
+  const { message, rpc } = problemOf(error);
+  return new ProtocolError(rpc?.code ?? ProtocolErrorCode.InternalError, message, rpc?.data);
+}
+
+function sendProgress({ mcpReq }: ServerContext, { progress, total, message }: Progress): void {
+  const progressToken = mcpReq._meta?.progressToken;
+  if (progressToken === undefined) return;
+  const params = { progressToken, progress, total, message };
+  mcpReq.notify({ method: 'notifications/progress', params }).catch(() => undefined);
+}
+
+function askLegacyClient(
+  context: ServerContext,
+  question: ElicitRequestParams,
+  signal: AbortSignal,
+): Promise<ElicitResult> {
+  // 2026-07-28 dropped the id that the older revision requires of a URL question.
+  const params =
+    question.mode === 'url' ? { ...question, elicitationId: question.elicitationId ?? randomUUID() } : question;
+  return context.mcpReq.send({ method: 'elicitation/create', params }, { signal, timeout: GATEWAY_LIMITS.answerMs });
+}

@@ -1,0 +1,169 @@
+import {
+  ProtocolErrorCode,
+  type CallToolRequestParams,
+  type CallToolResult,
+  type Server,
+  type ServerCapabilities,
+  type Tool,
+} from '@modelcontextprotocol/server';
+import type { Disposable } from '../contracts/events';
+import type { ServerKey } from '../contracts/identity';
+import { problemOf } from '../contracts/problem';
+import type { ServerStatus } from '../contracts/status';
+import { clip } from '../contracts/text';
+import type { OfferedTool } from '../contracts/tools';
+import type { Caller } from '../manager/types';
+import { boundInstructions, boundLogMessage } from './bounds';
+import { APPS_EXTENSION, listedTool, opensApp, resultForApp, showsApps, toolFailure, toolsOf } from './directTools';
+import { Endpoint, type EndpointDescription, type GatewayHost } from './endpoint';
+import { FeatureHandlers } from './featureHandlers';
+import { clientCapabilities, type Era, type Exchange } from './relay';
+
+export interface ServerEndpointOptions {
+  readonly key: ServerKey;
+  /** Its `serverInfo.name`. */
+  readonly name: string;
+  readonly callerName: string;
+  /** While this is false it lists no tools, and keeps its prompts and resources. */
+  readonly listsTools: (server: ServerStatus) => boolean;
+}
+
+/** What clients were last told, to see what a change in the manager means for them. */
+interface Told {
+  readonly tools: readonly OfferedTool[];
+  readonly trustHints: boolean;
+  readonly generation?: string;
+  readonly isConnected: boolean;
+}
+
+/** One of the manager's servers, as an MCP server. */
+export class ServerEndpoint extends Endpoint {
+  private readonly features: FeatureHandlers;
+  private readonly watches: Disposable[];
+  private told: Told;
+
+  constructor(
+    host: GatewayHost,
+    private readonly options: ServerEndpointOptions,
+  ) {
+    super(host, options.callerName);
+    this.features = new FeatureHandlers(host, options.key, this);
+    this.told = this.current();
+    this.watches = [
+      host.manager.onDidChange(() => this.announceChanges()),
+      host.manager.features.onNotification(({ key, notification }) => {
+        // Updates reach only those who subscribed.
+        if (key !== options.key || notification.method === 'notifications/resources/updated') return;
+        const { method, params } = notification;
+        this.notifications.fire(
+          method === 'notifications/message' ? { method, params: boundLogMessage(params) } : notification,
+        );
+      }),
+    ];
+  }
+
+  subscribe(uri: string, onUpdate: () => void): Promise<Disposable> {
+    return this.host.manager.features.subscribe(this.options.key, uri, onUpdate);
+  }
+
+  override dispose(): void {
+    for (const watch of this.watches) watch.dispose();
+    super.dispose();
+  }
+
+  protected describe(): EndpointDescription {
+    const offer = this.host.manager.server(this.options.key)?.offer;
+    return {
+      name: this.options.name,
+      capabilities: relayedCapabilities(offer?.capabilities ?? {}),
+      instructions: offer?.instructions && boundInstructions(offer.instructions),
+    };
+  }
+
+  protected addHandlers(server: Server, era: Era): void {
+    server.setRequestHandler('tools/list', (_request, context) => ({
+      tools: this.listTools({ server, era, context }),
+    }));
+    server.setRequestHandler('tools/call', ({ params }, context) => {
+      const exchange = { server, era, context };
+      return this.relay.runInteractive(exchange, params.name, (caller) => this.callTool(exchange, params, caller));
+    });
+    this.features.addTo(server, era);
+  }
+
+  private listTools(exchange: Exchange): Tool[] {
+    const { tools, trustHints } = this.current();
+    // A client that knows nothing of apps would show their private tools to its model.
+    const includesAppOnly = showsApps(clientCapabilities(exchange));
+    return tools
+      .filter(({ appOnly }) => includesAppOnly || !appOnly)
+      .map(({ definition }) => listedTool(definition, trustHints));
+  }
+
+  private async callTool(exchange: Exchange, params: CallToolRequestParams, caller: Caller): Promise<CallToolResult> {
+    const { manager } = this.host;
+    const { key, name } = this.options;
+    const offered = toolsOf(manager.snapshot(), key);
+    const tool = offered.find(({ definition }) => definition.name === params.name);
+    // For a tool that is off, the manager knows the reason to give.
+    const toolName = (tool ?? manager.toolRows(key).find(({ definition }) => definition?.name === params.name))
+      ?.toolName;
+    const hasApps = showsApps(clientCapabilities(exchange));
+    if (toolName === undefined || (tool?.appOnly && !hasApps)) {
+      return toolFailure(`The server "${name}" offers no tool "${clip(params.name, 200)}" now. List its tools again.`);
+    }
+    try {
+      const reply = await manager.call(key, toolName, params.arguments ?? {}, caller);
+      if (!hasApps || !tool) return reply.forModel;
+      if (tool.appOnly) return exchange.server.projectCallToolResult(reply.result, undefined);
+      // The editor asks for progress on a model's calls, and not on those that an app makes itself.
+      const mayBeFromApp =
+        params._meta?.progressToken === undefined && offered.some((each) => opensApp(each.definition));
+      if (!opensApp(tool.definition) && !mayBeFromApp) return reply.forModel;
+      return exchange.server.projectCallToolResult(resultForApp(reply), undefined);
+    } catch (error) {
+      const { message, rpc } = problemOf(error);
+      // The client opens the URL in this error, and then calls again by itself.
+      if (rpc?.code === Number(ProtocolErrorCode.UrlElicitationRequired) && exchange.era === 'legacy') throw error;
+      return toolFailure(`The tool "${params.name}" of the server "${name}" failed. ${message}`);
+    }
+  }
+
+  private current(): Told {
+    const { manager } = this.host;
+    const server = manager.server(this.options.key);
+    return {
+      tools: server && this.options.listsTools(server) ? toolsOf(manager.snapshot(), server.key) : [],
+      trustHints: manager.settings.trustReadOnlyHints,
+      generation: server?.offer?.generation,
+      isConnected: server?.state === 'connected',
+    };
+  }
+
+  private announceChanges(): void {
+    const [before, now] = [this.told, this.current()];
+    this.told = now;
+    const hasSameTools =
+      before.tools.length === now.tools.length && before.tools.every((tool, index) => tool === now.tools[index]);
+    if (!hasSameTools || before.trustHints !== now.trustHints) {
+      this.notifications.fire({ method: 'notifications/tools/list_changed' });
+    }
+    if ((now.isConnected && !before.isConnected) || before.generation !== now.generation) {
+      this.notifications.fire({ method: 'notifications/prompts/list_changed' });
+      this.notifications.fire({ method: 'notifications/resources/list_changed' });
+    }
+  }
+}
+
+/** Only what the gateway really relays. Every list can change, since the user can switch things off. */
+function relayedCapabilities(upstream: ServerCapabilities): ServerCapabilities {
+  const apps = upstream.extensions?.[APPS_EXTENSION];
+  return {
+    tools: { listChanged: true },
+    ...(upstream.prompts && { prompts: { listChanged: true } }),
+    ...(upstream.resources && { resources: { listChanged: true, subscribe: upstream.resources.subscribe === true } }),
+    ...(upstream.completions && { completions: {} }),
+    ...(upstream.logging && { logging: {} }),
+    ...(apps && { extensions: { [APPS_EXTENSION]: apps } }),
+  };
+}
