@@ -1,0 +1,97 @@
+import type { Tool } from '@modelcontextprotocol/client';
+import { timeSlicer } from '../contracts/async';
+import { isRecord } from '../contracts/json';
+import { messageOf } from '../contracts/problem';
+import { directNames } from './names';
+import { repairSchema, type RepairedSchema } from './schema/repair';
+import { listOf, UnusableSchema } from './schema/schema';
+import { estimateTokens } from './tokens';
+import type { JudgedTools, UsableTool } from './types';
+
+type Listed = { readonly name: string } & Partial<Record<keyof Tool, unknown>>;
+
+const HINTS = ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'];
+
+/** Repairs each tool or withholds it with a reason. No tool affects another. */
+export async function judgeTools(tools: readonly { readonly name: string }[]): Promise<JudgedTools> {
+  const pause = timeSlicer();
+  const unclaimedNames = directNames(tools.map(({ name }) => name));
+  const usable: UsableTool[] = [];
+  const withheld: { name: string; reason: string }[] = [];
+  for (const tool of tools as readonly Listed[]) {
+    await pause();
+    const name = unclaimedNames.get(tool.name);
+    unclaimedNames.delete(tool.name);
+    if (name === undefined) continue;
+    try {
+      usable.push(describe(tool, name, await repairSchema(tool.inputSchema, pause)));
+    } catch (error) {
+      const reason = error instanceof UnusableSchema ? error.message : `It cannot be read: ${messageOf(error)}`;
+      withheld.push({ name: tool.name, reason });
+    }
+  }
+  return { usable, withheld };
+}
+
+/**
+ * The copy has no `outputSchema`, since a model's result carries its structured content as text,
+ * and no `execution`, since Patchbay runs no tasks.
+ */
+function describe(tool: Listed, name: string, { schema: inputSchema, repairs }: RepairedSchema): UsableTool {
+  const title = textOf(tool.title);
+  const description = textOf(tool.description) ?? title ?? name;
+  const icons = iconsOf(tool.icons);
+  const visibility = isRecord(tool._meta) && isRecord(tool._meta.ui) ? tool._meta.ui.visibility : undefined;
+  return {
+    toolName: tool.name,
+    definition: {
+      name,
+      ...(title && { title }),
+      description,
+      inputSchema,
+      ...(isRecord(tool.annotations) && { annotations: annotationsOf(tool.annotations) }),
+      ...(icons.length > 0 && { icons }),
+      ...(isRecord(tool._meta) && { _meta: tool._meta }),
+    },
+    repairs: [...repairs, ...notesOn(tool)],
+    appOnly: Array.isArray(visibility) && !visibility.includes('model'),
+    tokens: estimateTokens(JSON.stringify({ name, description, inputSchema })),
+  };
+}
+
+function* notesOn({ description, outputSchema, execution }: Listed): Iterable<string> {
+  if (textOf(description) === undefined) yield 'It had no description, so its name stands in.';
+  if (outputSchema !== undefined && !(isRecord(outputSchema) && 'type' in outputSchema)) {
+    yield 'Its output schema has no type, and is ignored.';
+  }
+  if (isRecord(execution) && execution.taskSupport === 'required') {
+    yield 'It asks to be run as a task, which Patchbay does not do. The server may refuse the call.';
+  }
+}
+
+function annotationsOf(annotations: Record<string, unknown>): Tool['annotations'] {
+  return Object.fromEntries(
+    Object.entries(annotations).filter(([key, value]) =>
+      key === 'title' ? typeof value === 'string' : HINTS.includes(key) && typeof value === 'boolean',
+    ),
+  );
+}
+
+function iconsOf(icons: unknown): NonNullable<Tool['icons']> {
+  return listOf(icons)
+    .filter(isRecord)
+    .flatMap(({ src, mimeType, sizes, theme }) =>
+      typeof src === 'string'
+        ? {
+            src,
+            ...(typeof mimeType === 'string' && { mimeType }),
+            ...(Array.isArray(sizes) && { sizes: sizes.filter((size) => typeof size === 'string') }),
+            ...((theme === 'light' || theme === 'dark') && { theme }),
+          }
+        : [],
+    );
+}
+
+function textOf(value: unknown): string | undefined {
+  return typeof value === 'string' && value.trim() !== '' ? value : undefined;
+}

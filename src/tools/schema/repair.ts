@@ -1,0 +1,39 @@
+import type { Tool } from '@modelcontextprotocol/client';
+import { isRecord } from '../../contracts/json';
+import { InliningTooLarge, Rewrite } from './rewrite';
+import { flattenRoot } from './root';
+import { UnusableSchema } from './schema';
+
+const REFERENCE_NESTING = 16;
+/** How much inlining may add to a schema's own size. */
+const INLINING_ALLOWANCE = 50_000;
+
+export interface RepairedSchema {
+  readonly schema: Tool['inputSchema'];
+  readonly repairs: readonly string[];
+}
+
+/** The copy of an input schema that the editor and model providers accept. Throws `UnusableSchema` if there is none. */
+export async function repairSchema(input: unknown, pause: () => Promise<void> | undefined): Promise<RepairedSchema> {
+  // PHP writes an empty object as [].
+  if (input === undefined || input === null || (Array.isArray(input) && input.length === 0)) {
+    return {
+      schema: { type: 'object', properties: {} },
+      repairs: ['It had no input schema, so it takes no arguments.'],
+    };
+  }
+  if (!isRecord(input)) throw new UnusableSchema('Its input schema is not a JSON object.');
+
+  const characters = JSON.stringify(input).length + INLINING_ALLOWANCE;
+  // Cutting at an even depth keeps every argument described; with no nesting left, nothing can be too large.
+  for (let nesting = REFERENCE_NESTING; ; nesting = Math.floor(nesting / 2)) {
+    const rewrite = new Rewrite(input, { nesting, characters });
+    try {
+      const schema = flattenRoot(rewrite.schema(input), rewrite.repairs) as Tool['inputSchema'];
+      return { schema, repairs: [...rewrite.repairs] };
+    } catch (error) {
+      if (!(error instanceof InliningTooLarge)) throw error;
+    }
+    await pause();
+  }
+}

@@ -1,0 +1,163 @@
+import { isRecord } from '../../contracts/json';
+import { isPattern, names, typeNamed, VALUE_KEYWORDS } from './keywords';
+import { References } from './references';
+import { mergeSchemas, omit, propertiesOf, requiredOf, typesOf, type Schema } from './schema';
+
+const REFERENCE_KEYWORDS = ['$ref', '$dynamicRef', '$recursiveRef'];
+/** Of no use once every reference is inlined. */
+const DROPPED = new Set([
+  ...REFERENCE_KEYWORDS,
+  ...['$defs', 'definitions', '$id', 'id', '$anchor', '$dynamicAnchor', '$recursiveAnchor', '$vocabulary'],
+]);
+const SCHEMA_OR_FLAG = new Set([
+  'additionalProperties',
+  'additionalItems',
+  'unevaluatedProperties',
+  'unevaluatedItems',
+]);
+const ONE_SCHEMA = new Set(['items', 'contains', 'propertyNames', 'if', 'then', 'else', 'not', 'contentSchema']);
+const SCHEMA_LIST = new Set(['allOf', 'anyOf', 'oneOf', 'prefixItems']);
+const SCHEMA_MAP = new Set(['properties', 'patternProperties', 'dependentSchemas', 'dependencies']);
+/** References below this many nested schemas are not inlined, which bounds the depth of the copy. */
+const INLINE_DEPTH = 24;
+
+export class InliningTooLarge extends Error {}
+
+export interface InliningLimits {
+  /** How many references may be open inside each other. */
+  readonly nesting: number;
+  readonly characters: number;
+}
+
+/** One attempt to copy a schema into the form that draft-07 and 2020-12 both accept, with no reference left. */
+export class Rewrite {
+  readonly repairs = new Set<string>();
+  private readonly references: References;
+  private readonly open: unknown[];
+  private inlinedCharacters = 0;
+
+  constructor(
+    root: Schema,
+    private readonly limits: InliningLimits,
+  ) {
+    this.references = new References(root);
+    this.open = [root];
+  }
+
+  schema(value: unknown, depth = 0): Schema {
+    if (!isRecord(value)) return this.standIn(value);
+    const entries: [string, unknown][] = [];
+    for (const [keyword, item] of Object.entries(this.modernize(value))) {
+      if (DROPPED.has(keyword)) continue;
+      const mended = this.keyword(keyword, item, depth + 1);
+      if (mended === undefined) this.repairs.add(`Left out an invalid "${keyword}".`);
+      else entries.push([keyword, mended]);
+    }
+    const own = Object.fromEntries(entries);
+    const reference = REFERENCE_KEYWORDS.map((keyword) => value[keyword]).find((item) => typeof item === 'string');
+    const schema = reference === undefined ? own : mergeSchemas([this.inline(reference, depth), own]);
+    if (!typesOf(schema).includes('array') || schema.items) return schema;
+    this.repairs.add('Gave "items" to an array that had none.');
+    return { ...schema, items: {} };
+  }
+
+  private keyword(keyword: string, value: unknown, depth: number): unknown {
+    if (SCHEMA_OR_FLAG.has(keyword) && typeof value === 'boolean') return value;
+    if (SCHEMA_OR_FLAG.has(keyword) || ONE_SCHEMA.has(keyword)) {
+      return value === null ? undefined : this.schema(value, depth);
+    }
+    if (SCHEMA_LIST.has(keyword)) {
+      return Array.isArray(value) && value.length > 0 ? value.map((item) => this.schema(item, depth)) : undefined;
+    }
+    if (SCHEMA_MAP.has(keyword)) return isRecord(value) ? this.schemaMap(keyword, value, depth) : undefined;
+
+    const mend = VALUE_KEYWORDS.get(keyword);
+    const mended = mend ? mend(value) : value;
+    if (mended !== undefined && mended !== value) this.repairs.add(`Corrected an invalid "${keyword}".`);
+    return mended;
+  }
+
+  private schemaMap(keyword: string, map: Schema, depth: number): Schema | undefined {
+    if (keyword === 'patternProperties' && !Object.keys(map).every(isPattern)) return { '.*': {} };
+    return Object.fromEntries(
+      Object.entries(map).map(([name, item]) => [
+        name,
+        keyword === 'dependencies' && Array.isArray(item) ? names(item) : this.schema(item, depth),
+      ]),
+    );
+  }
+
+  /** Providers want an object wherever a schema stands. */
+  private standIn(value: unknown): Schema {
+    if (typeof value === 'boolean') return value ? {} : { not: {} };
+    this.repairs.add('Replaced something that was not a schema.');
+    const type = value === null ? undefined : typeNamed(value);
+    return type === undefined ? {} : this.schema({ type });
+  }
+
+  private inline(reference: string, depth: number): Schema {
+    const target = this.references.resolve(reference);
+    if (this.open.includes(target) || this.open.length > this.limits.nesting || depth > INLINE_DEPTH) {
+      this.repairs.add('Cut a "$ref" that was recursive or too large: any value is accepted there.');
+      const type = isRecord(target) ? typeNamed(target.type) : undefined;
+      return type === undefined ? {} : { type };
+    }
+    this.inlinedCharacters += JSON.stringify(target).length;
+    if (this.inlinedCharacters > this.limits.characters) throw new InliningTooLarge();
+    this.repairs.add('Inlined "$ref".');
+    this.open.push(target);
+    const inlined = this.schema(target, depth);
+    this.open.pop();
+    return inlined;
+  }
+
+  private modernize(original: Schema): Schema {
+    let schema = original;
+    for (const [repair, modernize] of OLD_FORMS) {
+      const modern = modernize(schema);
+      if (modern === undefined) continue;
+      this.repairs.add(repair);
+      schema = modern;
+    }
+    return schema;
+  }
+}
+
+/** Each returns the schema in today's form, or `undefined` when it has nothing to change. */
+const OLD_FORMS: readonly (readonly [repair: string, modernize: (schema: Schema) => Schema | undefined])[] = [
+  ['Converted a boolean "exclusiveMinimum".', (schema) => exclusiveBound(schema, 'exclusiveMinimum', 'minimum')],
+  ['Converted a boolean "exclusiveMaximum".', (schema) => exclusiveBound(schema, 'exclusiveMaximum', 'maximum')],
+  ['Moved "required" from a property to its object.', hoistRequired],
+  ['Converted a tuple to "prefixItems".', tuple],
+  ['Converted "items": false to "maxItems".', closedArray],
+];
+
+function exclusiveBound(schema: Schema, exclusive: string, inclusive: string): Schema | undefined {
+  if (typeof schema[exclusive] !== 'boolean') return undefined;
+  const isExclusive = schema[exclusive] && inclusive in schema;
+  return isExclusive ? { ...omit(schema, [inclusive]), [exclusive]: schema[inclusive] } : omit(schema, [exclusive]);
+}
+
+function hoistRequired(schema: Schema): Schema | undefined {
+  const flagged = Object.entries(propertiesOf(schema)).filter(
+    (entry): entry is [string, Schema] => isRecord(entry[1]) && typeof entry[1].required === 'boolean',
+  );
+  if (flagged.length === 0) return undefined;
+  const unflagged = Object.fromEntries(flagged.map(([name, property]) => [name, omit(property, ['required'])]));
+  const hoisted = flagged.filter(([, { required }]) => required).map(([name]) => name);
+  return {
+    ...schema,
+    properties: { ...propertiesOf(schema), ...unflagged },
+    required: [...new Set([...requiredOf(schema), ...hoisted])],
+  };
+}
+
+function tuple(schema: Schema): Schema | undefined {
+  if (!Array.isArray(schema.items)) return undefined;
+  return { ...omit(schema, ['additionalItems']), prefixItems: schema.items, items: schema.additionalItems ?? {} };
+}
+
+function closedArray(schema: Schema): Schema | undefined {
+  if (schema.items !== false) return undefined;
+  return { ...schema, items: {}, maxItems: Array.isArray(schema.prefixItems) ? schema.prefixItems.length : 0 };
+}
