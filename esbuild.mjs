@@ -1,0 +1,124 @@
+// Builds everything that the extension loads at run time. `node esbuild.mjs [--dev]` writes it to dist/.
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as esbuild from 'esbuild';
+import { ROOT } from './scripts/lib/project.mjs';
+
+const NODE = {
+  platform: 'node',
+  target: 'node20',
+  // Some `main` files, such as jsonc-parser's UMD, hide their imports from a bundler.
+  mainFields: ['module', 'main'],
+};
+
+/** The editor applies the user's proxy and certificates by intercepting these modules under their bare names. */
+const bareNetworkModules = {
+  name: 'bare-network-modules',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:(http|https|net|tls)$/ }, ({ path }) => ({
+      path: path.slice('node:'.length),
+      external: true,
+    }));
+  },
+};
+
+/**
+ * esbuild splits only ES modules, and the editor intercepts only `require`.
+ * So the extension is split as ES modules, and each chunk is then rewritten as CommonJS.
+ */
+async function buildExtension(options) {
+  const split = await esbuild.build({
+    ...options,
+    ...NODE,
+    entryPoints: ['src/extension.ts'],
+    format: 'esm',
+    splitting: true,
+    chunkNames: 'chunks/[name]-[hash]',
+    external: ['vscode'],
+    plugins: [bareNetworkModules],
+    write: false,
+  });
+  await mkdir(join(options.outdir, 'chunks'), { recursive: true });
+  await Promise.all(
+    split.outputFiles.map(async ({ path, text }) => {
+      const { code } = await esbuild.transform(text, {
+        format: 'cjs',
+        target: NODE.target,
+        supported: { 'dynamic-import': false },
+        minifyWhitespace: options.minify,
+        sourcemap: options.sourcemap,
+        logOverride: { 'empty-import-meta': 'error' },
+      });
+      await writeFile(path, code);
+    }),
+  );
+  return split;
+}
+
+function buildBridge(options) {
+  return esbuild.build({ ...options, ...NODE, entryPoints: { bridge: 'src/gateway/bridge/main.ts' }, format: 'cjs' });
+}
+
+function buildWebview(options) {
+  return esbuild.build({
+    ...options,
+    entryPoints: { webview: 'webview/main.tsx' },
+    format: 'iife',
+    target: 'es2022',
+    jsx: 'automatic',
+    jsxImportSource: 'preact',
+    loader: { '.ttf': 'file' },
+    assetNames: '[name]',
+  });
+}
+
+async function writeConfigSchema(outdir) {
+  const { outputFiles } = await esbuild.build({
+    ...NODE,
+    absWorkingDir: ROOT,
+    entryPoints: ['src/config/jsonSchema.ts'],
+    bundle: true,
+    format: 'esm',
+    write: false,
+  });
+  const { configJsonSchema } = await import(
+    `data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString('base64')}`
+  );
+  await writeFile(join(outdir, 'mcp.schema.json'), JSON.stringify(configJsonSchema()));
+}
+
+/** Resolves to the files that contributed code, relative to the project. */
+export async function build(outdir, { dev = false } = {}) {
+  await mkdir(outdir, { recursive: true });
+  const stale = (await readdir(outdir)).filter((name) => !name.endsWith('.vsix'));
+  await Promise.all(stale.map((name) => rm(join(outdir, name), { recursive: true })));
+
+  const options = {
+    absWorkingDir: ROOT,
+    outdir,
+    bundle: true,
+    metafile: true,
+    minify: !dev,
+    keepNames: true,
+    sourcemap: dev && 'inline',
+    legalComments: 'none',
+    logLevel: 'warning',
+  };
+  const has = (path) => existsSync(join(ROOT, path));
+  if (!has('src/extension.ts')) await writeFile(join(outdir, 'extension.js'), 'exports.activate = () => ({});');
+  const [bundles] = await Promise.all([
+    Promise.all([
+      has('src/extension.ts') && buildExtension(options),
+      has('src/gateway/bridge/main.ts') && buildBridge(options),
+      has('webview/main.tsx') && buildWebview(options),
+    ]),
+    has('src/config/jsonSchema.ts') && writeConfigSchema(outdir),
+  ]);
+  return bundles
+    .filter(Boolean)
+    .flatMap(({ metafile }) => Object.values(metafile.outputs))
+    .flatMap(({ inputs }) => Object.keys(inputs));
+}
+
+if (process.argv[1] === import.meta.filename) await build(join(ROOT, 'dist'), { dev: process.argv.includes('--dev') });

@@ -1,0 +1,35 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+
+/** Runs a program on this terminal, and resolves to whether it succeeded. */
+export async function succeeds(command, args, options = {}) {
+  const [code] = await once(spawn(command, args, { stdio: 'inherit', ...options }), 'exit');
+  return code === 0;
+}
+
+export async function run(command, args, options) {
+  if (!(await succeeds(command, args, options))) throw new Error(`Failed: ${[command, ...args].join(' ')}`);
+}
+
+/** The full path of the first of these programs that is on PATH. */
+export function findOnPath(...names) {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  const suffixes = process.platform === 'win32' ? ['.exe', '.cmd'] : [''];
+  return names
+    .flatMap((name) => folders.flatMap((folder) => suffixes.map((suffix) => join(folder, name + suffix))))
+    .find((path) => existsSync(path));
+}
+
+/** Wraps a command so that it and its children reach nothing but loopback, where the system allows that. */
+export function loopbackOnly(command, args) {
+  if (process.platform !== 'linux') return [command, args];
+  const isRoot = process.getuid() === 0;
+  // Only root may bring an interface up: others are root in a user namespace for that step, and then themselves again.
+  const asSelf = isRoot ? '' : `unshare --map-user=${process.getuid()} --map-group=${process.getgid()}`;
+  const script = `PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec ${asSelf} "$@"`;
+  const wrapper = ['--net', ...(isRoot ? [] : ['--map-root-user']), 'sh', '-c', script, 'sh'];
+  const isAllowed = spawnSync('unshare', [...wrapper, 'true']).status === 0;
+  return isAllowed ? ['unshare', [...wrapper, command, ...args]] : [command, args];
+}
