@@ -3,9 +3,13 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
-/** Runs a program on this terminal, and resolves to whether it succeeded. */
+/** Runs a program, on this terminal unless told otherwise, and resolves to whether it succeeded. */
 export async function succeeds(command, args, options = {}) {
-  const [code] = await once(spawn(command, args, { stdio: 'inherit', ...options }), 'exit');
+  // Only a shell runs a Windows batch file.
+  const child = command.endsWith('.cmd')
+    ? spawn([command, ...args].map((word) => `"${word}"`).join(' '), { stdio: 'inherit', shell: true, ...options })
+    : spawn(command, args, { stdio: 'inherit', ...options });
+  const [code] = await once(child, 'exit');
   return code === 0;
 }
 

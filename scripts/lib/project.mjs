@@ -1,7 +1,7 @@
 // The scripts run before anything is installed, so this file and its imports use Node's own modules only.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { run } from './processes.mjs';
+import { findOnPath, run } from './processes.mjs';
 
 export const ROOT = join(import.meta.dirname, '..', '..');
 
@@ -9,7 +9,7 @@ export const ROOT = join(import.meta.dirname, '..', '..');
 export async function installDependencies() {
   if (hasLockedDependencies()) return;
   console.log('Installing dependencies…');
-  await run('npm', ['ci', '--include=dev', '--loglevel=error'], { cwd: ROOT, shell: process.platform === 'win32' });
+  await run(findOnPath('npm') ?? 'npm', ['ci', '--include=dev', '--loglevel=error'], { cwd: ROOT });
 }
 
 function hasLockedDependencies() {

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { findOnPath, run } from './processes.mjs';
 
 const CODE_SERVER_VERSION = '4.114.0';
@@ -35,7 +35,7 @@ export async function node24() {
 }
 
 /**
- * How to start code-server, as `{ command, args, path }` where `path` goes first on PATH; undefined if there is none.
+ * How to start code-server, as `{ command, args, path }`; undefined if there is none.
  * PATCHBAY_CODE_SERVER names another one's executable, and PATCHBAY_CODE_SERVER_NODE the Node to run it with.
  */
 export async function codeServer() {
@@ -54,6 +54,11 @@ export async function codeServer() {
 
 function withNode(node, entry) {
   return { command: node, args: [entry], path: [dirname(node)] };
+}
+
+/** The environment to run a `codeServer()` in. It has no extension gallery, so it contacts none. */
+export function codeServerEnv(program, env) {
+  return { ...env, PATH: [...program.path, env.PATH].join(delimiter), EXTENSIONS_GALLERY: '{}' };
 }
 
 export function chromium() {

@@ -1,11 +1,11 @@
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { chromium as playwright } from 'playwright-core';
-import { chromium, codeServer } from '../../../scripts/lib/toolchain.mjs';
+import { chromium, codeServer, codeServerEnv } from '../../../scripts/lib/toolchain.mjs';
 import type { Application, Launch, Launcher } from './launcher';
 import type { Profile } from './profile';
 import { DEADLINE_MS, within } from './waiting';
@@ -26,21 +26,17 @@ export async function findCodeServer(): Promise<Launcher | undefined> {
   return {
     kind: 'code-server',
     async cli(args, env) {
-      await promisify(execFile)(program.command, [...program.args, ...args], { env: environment(program, env) });
+      await promisify(execFile)(program.command, [...program.args, ...args], { env: codeServerEnv(program, env) });
     },
     launch: (launch) => start(program, browser, launch),
   };
-}
-
-function environment(program: Program, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return { ...env, PATH: [...program.path, env.PATH].join(delimiter), EXTENSIONS_GALLERY: '{}' };
 }
 
 async function start(program: Program, browserPath: string, launch: Launch): Promise<Application> {
   const { profile } = launch;
   const server = spawnServer(program, launch);
   const exited = once(server, 'exit');
-  const stopServer = () => signalGroup(server, 'SIGKILL');
+  const stopServer = () => killGroup(server);
   process.once('exit', stopServer);
 
   const [origin, browser] = await Promise.all([
@@ -83,7 +79,7 @@ function spawnServer(program: Program, { profile, extensionsDir, env }: Launch):
     ...(profile.options.untrusted ? [] : ['--disable-workspace-trust']),
   ];
   // VSCODE_CLI keeps the editor from replacing this environment with that of a login shell.
-  const serverEnv = { ...environment(program, env), VSCODE_CLI: '1' };
+  const serverEnv = { ...codeServerEnv(program, env), VSCODE_CLI: '1' };
   return spawn(program.command, [...program.args, ...args], { env: serverEnv, detached: true, stdio: 'pipe' });
 }
 
@@ -107,6 +103,6 @@ function queryFor(target: string | undefined): string {
   return `${target.endsWith('.code-workspace') ? 'workspace' : 'folder'}=${pathToFileURL(target).pathname}`;
 }
 
-function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
-  if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, signal);
+function killGroup(child: ChildProcess): void {
+  if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
 }

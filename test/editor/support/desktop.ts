@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { downloadAndUnzipVSCode, resolveCliPathFromVSCodeExecutablePath } from '@vscode/test-electron';
 import { _electron as electron, type ElectronApplication } from 'playwright-core';
+import { run } from '../../../scripts/lib/processes.mjs';
 import { CACHE } from '../../../scripts/lib/toolchain.mjs';
 import type { Application, Launch, Launcher } from './launcher';
 import { DEADLINE_MS } from './waiting';
@@ -15,13 +14,7 @@ export async function findDesktop(): Promise<Launcher> {
     (await downloadAndUnzipVSCode({ version: VERSION, cachePath: join(CACHE, 'vscode') }));
   return {
     kind: 'desktop',
-    async cli(args, env) {
-      // On Windows the command line is a batch file, which only a shell runs.
-      const shell = process.platform === 'win32';
-      const quote = (word: string) => (shell ? `"${word}"` : word);
-      const cli = resolveCliPathFromVSCodeExecutablePath(executable);
-      await promisify(execFile)(quote(cli), args.map(quote), { env, shell });
-    },
+    cli: (args, env) => run(resolveCliPathFromVSCodeExecutablePath(executable), args, { env }),
     launch: async (launch) => application(executable, launch),
   };
 }
@@ -43,7 +36,7 @@ function application(executablePath: string, { profile, extensionsDir, env }: La
       if (running) {
         // A second process hands its arguments to the first, and ends.
         const opened = running.waitForEvent('window');
-        await promisify(execFile)(executablePath, args, { env });
+        await run(executablePath, args, { env, stdio: 'ignore' });
         return opened;
       }
       running = await electron.launch({ executablePath, args, env: env as Record<string, string> });
