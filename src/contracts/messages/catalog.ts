@@ -1,0 +1,5 @@
+export interface CatalogRoutes {
+  catalog: { readonly query?: string };
+}
+
+export const catalogMessages = {};

@@ -1,0 +1,33 @@
+import type { z } from 'zod';
+import type { Problem } from '../problem';
+
+/** One thing that the webview may ask of the host. The host checks `params`; `types` exists only for the compiler. */
+export interface Message<Schema extends z.ZodType = z.ZodType, Result = unknown, Push = unknown> {
+  readonly params: Schema;
+  readonly types?: { readonly result: Result; readonly push: Push };
+}
+
+export type MessageTable = Readonly<Record<string, Message>>;
+export type ResultOf<M extends Message> = NonNullable<M['types']>['result'];
+export type PushOf<M extends Message> = NonNullable<M['types']>['push'];
+
+interface MessageBuilder<Schema extends z.ZodType> {
+  /** Answers once, and may push progress before that. */
+  returns<Result = void, Push = never>(): Message<Schema, Result, Push>;
+  /** Pushes a value now and after each change, until it is cancelled. */
+  streams<Push>(): Message<Schema, void, Push>;
+}
+
+export function takes<Schema extends z.ZodType>(params: Schema): MessageBuilder<Schema> {
+  return { returns: () => ({ params }), streams: () => ({ params }) };
+}
+
+export type ToHost =
+  /** A page has loaded: whatever an earlier page asked for is void. */
+  | { readonly kind: 'ready' }
+  | { readonly kind: 'request'; readonly id: string; readonly name: string; readonly params: unknown }
+  | { readonly kind: 'cancel'; readonly id: string };
+
+export type Reply =
+  | { readonly kind: 'push' | 'result'; readonly id: string; readonly value: unknown }
+  | { readonly kind: 'error'; readonly id: string; readonly problem: Problem };

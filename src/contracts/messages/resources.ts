@@ -1,0 +1,7 @@
+import type { ServerKey } from '../identity';
+
+export interface ResourcesRoutes {
+  resources: { readonly serverKey?: ServerKey };
+}
+
+export const resourcesMessages = {};

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import type { ServerKey } from '../identity';
+import type { Overview, ServerStatus } from '../status';
+import { takes } from './protocol';
+
+export interface ServersRoutes {
+  /** With a key, that server is opened and scrolled to. */
+  servers: { readonly serverKey?: ServerKey };
+}
+
+/** A status without the server's instructions and capabilities, which can be long. */
+export type ServerRow = Omit<ServerStatus, 'offer'> & { readonly isOffered: boolean };
+
+export interface ServerList {
+  readonly servers: readonly ServerRow[];
+  readonly overview: Overview;
+}
+
+/** The only commands that the webview can run. None of them approves anything without a dialog. */
+const command = z.enum([
+  'patchbay.approve',
+  'patchbay.clearActivity',
+  'patchbay.copyError',
+  'patchbay.import',
+  'patchbay.openConfig',
+  'patchbay.openResult',
+  'patchbay.openWalkthrough',
+  'patchbay.refreshTools',
+  'patchbay.remove',
+  'patchbay.restart',
+  'patchbay.reviewToolChanges',
+  'patchbay.setExposure',
+  'patchbay.setPermission',
+  'patchbay.setSecret',
+  'patchbay.setStart',
+  'patchbay.showLog',
+  'patchbay.signIn',
+  'patchbay.signOut',
+  'patchbay.update',
+]);
+
+export type SidebarCommand = z.infer<typeof command>;
+
+const key = z.string();
+
+export const serversMessages = {
+  'servers.list': takes(z.object({})).streams<ServerList>(),
+  /** Each hash is the one that was on screen. */
+  'servers.approve': takes(z.object({ shown: z.array(z.object({ key, hash: z.string() })) })).returns(),
+  'servers.setEnabled': takes(z.object({ key, enabled: z.boolean() })).returns(),
+  /** Refused unless the server's problem offers this very fix. */
+  'servers.fix': takes(z.object({ key, fix: z.looseObject({ action: z.string() }) })).returns(),
+  'servers.openFile': takes(z.object({ scopeId: z.string() })).returns(),
+  'servers.openNoticeSetting': takes(z.object({ noticeId: z.string() })).returns(),
+  'shell.command': takes(z.object({ command, args: z.array(z.string()).max(2) })).returns(),
+  'shell.copy': takes(z.object({ text: z.string() })).returns(),
+};

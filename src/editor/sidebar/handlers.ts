@@ -1,0 +1,19 @@
+import { messages, type Messages } from '../../contracts/messages';
+import type { EditorContext } from '../context';
+import { catalogHandlers } from './catalog';
+import { Channel, type ChannelHost } from './channel';
+import { editorHandlers } from './editor';
+import { resourcesHandlers } from './resources';
+import { serversHandlers } from './servers';
+import { toolsHandlers } from './tools';
+
+export function openChannel(context: EditorContext, host: ChannelHost): Channel<Messages> {
+  const handlers = {
+    ...serversHandlers(context),
+    ...editorHandlers(context),
+    ...catalogHandlers(context),
+    ...toolsHandlers(context),
+    ...resourcesHandlers(context),
+  };
+  return new Channel(messages, handlers, host);
+}

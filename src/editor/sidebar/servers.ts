@@ -1,0 +1,53 @@
+import * as vscode from 'vscode';
+import { canonicalJson } from '../../contracts/json';
+import type { ServerRow, serversMessages } from '../../contracts/messages/servers';
+import { failure, messageOf } from '../../contracts/problem';
+import type { ServerStatus } from '../../contracts/status';
+import type { EditorContext } from '../context';
+import { live, type Handlers } from './channel';
+
+export function serversHandlers({ manager }: EditorContext): Handlers<typeof serversMessages> {
+  return {
+    'servers.list': (_params, call) =>
+      live(call, [manager.onDidChange], () => ({
+        servers: manager.servers().map(rowOf),
+        overview: manager.overview(),
+      })),
+
+    'servers.approve': async ({ shown }) => {
+      const outcomes = await Promise.allSettled(shown.map(({ key, hash }) => manager.trust.approve(key, hash)));
+      const refusals = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? messageOf(outcome.reason) : []));
+      if (refusals.length > 0) throw failure('approval', [...new Set(refusals)].join('\n'));
+    },
+
+    'servers.setEnabled': ({ key, enabled }) => manager.edits.setEnabled(key, enabled),
+
+    'servers.fix': async ({ key, fix }) => {
+      const offered = manager.server(key)?.problem?.fixes?.find((each) => canonicalJson(each) === canonicalJson(fix));
+      if (!offered) throw failure('unavailable', 'The server has changed, and that fix no longer applies.');
+      await vscode.commands.executeCommand('patchbay.fix', key, offered);
+    },
+
+    'servers.openFile': async ({ scopeId }) => {
+      const file = manager.overview().files.find(({ scope }) => scope.id === scopeId);
+      if (!file) throw failure('unavailable', 'That folder is no longer in the workspace.');
+      const position = new vscode.Position((file.error?.line ?? 1) - 1, (file.error?.column ?? 1) - 1);
+      await vscode.window.showTextDocument(vscode.Uri.file(file.scope.configPath), {
+        selection: new vscode.Range(position, position),
+      });
+    },
+
+    'servers.openNoticeSetting': async ({ noticeId }) => {
+      const notice = manager.overview().notices.find(({ id }) => id === noticeId);
+      await vscode.commands.executeCommand('workbench.action.openSettings', notice?.setting ?? 'patchbay');
+    },
+
+    'shell.command': async ({ command, args }) => void (await vscode.commands.executeCommand(command, ...args)),
+
+    'shell.copy': ({ text }) => vscode.env.clipboard.writeText(text),
+  };
+}
+
+function rowOf({ offer, ...status }: ServerStatus): ServerRow {
+  return { ...status, isOffered: offer !== undefined };
+}

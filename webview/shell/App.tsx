@@ -1,0 +1,92 @@
+import type { JSX } from 'preact';
+import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
+import type { Route } from '../../src/contracts/messages';
+import { messageOf } from '../../src/contracts/problem';
+import { ActivityView } from '../activity/ActivityView';
+import { CatalogView } from '../catalog/CatalogView';
+import { EditorView } from '../editor/EditorView';
+import { ResourcesView } from '../resources/ResourcesView';
+import { ServersView } from '../servers/ServersView';
+import { ToolsView } from '../tools/ToolsView';
+import { TryView } from '../try/TryView';
+import { Banner, Button, Tabs } from '../ui';
+import { place, selectTab, TABS } from './navigation';
+import { lastFailure } from './requests';
+import './shell.css';
+import { useStore } from './store';
+
+const scrollPositions = new Map<string, number>();
+
+export function App(): JSX.Element {
+  const { route, tab, takesFocus } = useStore(place);
+  const failure = useStore(lastFailure);
+  const routeKey = JSON.stringify(route);
+  const panel = useRef<HTMLDivElement>(null);
+
+  useLayoutEffect(() => {
+    if (!panel.current) return;
+    if (takesFocus && !panel.current.contains(document.activeElement)) panel.current.focus();
+    panel.current.scrollTop = scrollPositions.get(routeKey) ?? 0;
+  }, [route]);
+
+  return (
+    <main class="shell">
+      <Tabs
+        label="Patchbay"
+        options={TABS.map(({ view, label, icon }) => ({ value: view, label, icon }))}
+        value={tab}
+        onChange={selectTab}
+      />
+      {failure && (
+        <div class="shell-failure">
+          <Banner severity="error" onDismiss={() => lastFailure.set(undefined)}>
+            {failure.message}
+          </Banner>
+        </div>
+      )}
+      <div
+        key={routeKey}
+        ref={panel}
+        class="shell-panel"
+        role="tabpanel"
+        aria-label={TABS.find(({ view }) => view === tab)?.label}
+        tabIndex={-1}
+        onScroll={({ currentTarget }) => scrollPositions.set(routeKey, currentTarget.scrollTop)}
+      >
+        <GuardedView route={route} />
+      </div>
+    </main>
+  );
+}
+
+/** A view that throws leaves the tabs working. */
+function GuardedView({ route }: { route: Route }): JSX.Element {
+  const [error, retry] = useErrorBoundary() as [unknown, () => void];
+  if (!error) return viewOf(route);
+  return (
+    <div class="view">
+      <Banner severity="error" actions={<Button onClick={retry}>Try Again</Button>}>
+        This view could not be shown: {messageOf(error)}
+      </Banner>
+    </div>
+  );
+}
+
+function viewOf(route: Route): JSX.Element {
+  switch (route.view) {
+    case 'servers':
+      return <ServersView {...route} />;
+    case 'editor':
+      return <EditorView {...route} />;
+    case 'catalog':
+      return <CatalogView {...route} />;
+    case 'tools':
+      return <ToolsView {...route} />;
+    case 'try':
+      return <TryView {...route} />;
+    case 'resources':
+      return <ResourcesView {...route} />;
+    case 'activity':
+      return <ActivityView {...route} />;
+  }
+}

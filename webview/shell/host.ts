@@ -1,0 +1,2 @@
+/** The editor hands this out once for each page. */
+export const host = acquireVsCodeApi();

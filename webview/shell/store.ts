@@ -1,0 +1,37 @@
+import { useLayoutEffect, useReducer } from 'preact/hooks';
+import { Emitter } from '../../src/contracts/events';
+
+export type Update<T> = (next: T | ((current: T) => T)) => void;
+
+/** A value that outlives the components that show it. */
+export class Store<T> {
+  private readonly changes = new Emitter();
+  readonly onDidChange = this.changes.event;
+
+  constructor(public value: T) {}
+
+  readonly set: Update<T> = (next) => {
+    this.value = next instanceof Function ? next(this.value) : next;
+    this.changes.fire();
+  };
+}
+
+export function useStore<T>(store: Store<T>): T {
+  const [, refresh] = useReducer<number, void>((renders) => renders + 1, 0);
+  const shown = store.value;
+  useLayoutEffect(() => {
+    if (store.value !== shown) refresh();
+    const subscription = store.onDidChange(refresh);
+    return () => subscription.dispose();
+  }, [store]);
+  return shown;
+}
+
+const drafts = new Map<string, unknown>();
+
+/** `useState` that survives leaving the view, in memory only. Its setter still works after the view has gone. */
+export function useDraft<T>(key: string, initial: T): [T, Update<T>] {
+  if (!drafts.has(key)) drafts.set(key, new Store(initial));
+  const store = drafts.get(key) as Store<T>;
+  return [useStore(store), store.set];
+}
