@@ -1,34 +1,18 @@
-import type { OAuthOptions, Protocol, Timeouts } from './launch';
-
-export type Exposure = 'direct' | 'search';
-export type StartMode = 'eager' | 'on-demand';
+import type * as z from 'zod';
+import type { serverEntrySchema } from './configSchema';
 
 /** One entry of `mcpServers` in Patchbay's own spelling, with variables as written. It has a `command` or a `url`. */
-export interface ServerEntry {
-  enabled?: boolean;
-  command?: string;
-  args?: string[];
-  cwd?: string;
-  env?: Record<string, string>;
-  envFile?: string;
-  url?: string;
-  transport?: 'auto' | 'streamable-http' | 'sse';
-  headers?: Record<string, string>;
-  oauth?: OAuthOptions;
-  caFile?: string;
-  protocol?: Protocol;
-  includeTools?: string[];
-  excludeTools?: string[];
-  timeouts?: Partial<Timeouts>;
-  start?: StartMode;
-  exposure?: Exposure;
-  /** What to say when asking for each `${secret:NAME}`. */
-  secretPrompts?: Record<string, string>;
-}
+export type ServerEntry = z.infer<typeof serverEntrySchema>;
+
+export type Exposure = NonNullable<ServerEntry['exposure']>;
+export type StartMode = NonNullable<ServerEntry['start']>;
+
+export type FieldPath = readonly (string | number)[];
 
 export interface FieldProblem {
   /** Inside the entry; empty for the entry as a whole. */
-  readonly path: readonly (string | number)[];
+  readonly path: FieldPath;
+  /** A whole sentence, which names the field and never quotes its value. */
   readonly message: string;
 }
 
@@ -37,4 +21,9 @@ export interface ServerDraft {
   readonly id: string;
   readonly entry: ServerEntry;
   readonly secrets?: Readonly<Record<string, string>>;
+}
+
+/** `args[2]`, `env.PORT`. */
+export function fieldName(path: FieldPath): string {
+  return path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index > 0 ? `.${step}` : step)).join('');
 }

@@ -1,0 +1,109 @@
+import type { FieldPath, ServerEntry } from '../contracts/config';
+import {
+  AUTH_SCHEME,
+  CREDENTIAL_SHAPE,
+  isCredentialKey,
+  isPlaceholder,
+  isPlainValue,
+  looksRandom,
+} from '../contracts/credentials';
+
+/** Where a bare credential, or a placeholder for one, sits in a text. */
+export interface CredentialSpan {
+  readonly start: number;
+  readonly end: number;
+  /** What the text calls it. */
+  readonly name: string;
+}
+
+const SHAPES = new RegExp(CREDENTIAL_SHAPE, 'g');
+const URL_PASSWORD = /:\/\/[^\s/:@]{0,200}:(?<value>[^\s/]{1,500})@/dg;
+const URL_USER = /:\/\/(?<value>[^\s/:@]{16,500})@/dg;
+const HTTP_URL = /\bhttps?:\/\/[^\s/]{1,300}(?<value>\/[^\s?#"']*)/dg;
+const BEARER = /\bBearer\s+(?<value><[^<>]{1,100}>|[^\s"',\\]{8,})/dg;
+const KEY = String.raw`(?<![\w.-])(?<key>[\w.-]{1,100})`;
+/** A name and its value inside a longer text. The look-aheads let one pair hold another, as in `--env=TOKEN=x`. */
+const PAIRS = [
+  String.raw`(?<=[?&])${KEY}=(?=(?<value>[^&#\s"']{1,8000}))`,
+  String.raw`^(?:--?[\w-]{1,100}=)?${KEY}=(?=(?<value>[^\s"';][^\s;]*)$)`,
+  String.raw`${KEY}=(?=(?<quote>["'])(?<value>[^"']{1,8000})\k<quote>)`,
+  String.raw`${KEY}=(?=(?<value><[^<>]{1,100}>|[^\s"';&]{1,8000}))`,
+  String.raw`"${KEY}\\?"\s{0,9}:\s{0,9}\\?"(?<value>(?:[^"\\]|\\[^"]){1,8000})`,
+  String.raw`(?<=^|["'=])${KEY}:(?!//) ?(?<value>[^"'\n]{1,8000})`,
+  String.raw`(?<=\s)(?<key>--[\w-]{1,100}) +["']?(?<value>[^\s"'-][^\s"';&|]*)`,
+].map((source) => new RegExp(source, 'dg'));
+
+/** The name that a field's text goes by: its variable or header, or the flag before it. */
+export function keyAt(entry: Pick<ServerEntry, 'args'>, [field, step]: FieldPath): string {
+  if (field !== 'args') return typeof step === 'string' ? step : '';
+  const flag = entry.args?.[Number(step) - 1] ?? '';
+  const isValue = !entry.args?.[Number(step)]?.startsWith('-');
+  return isValue && /^--?[\w.-]+$/.test(flag) ? flag.replace(/^-+/, '') : '';
+}
+
+/** In order, and never overlapping. Each finder yields to those before it. */
+export function credentialSpans(key: string, text: string): CredentialSpan[] {
+  const whole = namedValue(key, text, 0);
+  if (whole) return [whole];
+  const found = [
+    ...matches(URL_PASSWORD, text).map((match) => spanOf(match, 'password')),
+    ...PAIRS.flatMap((pattern) => matches(pattern, text)).flatMap(
+      ({ key: name, value, start }) => namedValue(name, value, start) ?? [],
+    ),
+    ...matches(BEARER, text).map((match) => spanOf(match, 'token')),
+    ...matches(SHAPES, text).map((match) => spanOf(match, 'token')),
+    ...matches(URL_USER, text).flatMap((match) => (looksRandom(match.value) ? spanOf(match, 'key') : [])),
+    ...matches(HTTP_URL, text).flatMap((match) => pathKeys(key, text, match)),
+    ...(isCredentialPlaceholder(text) ? [{ start: 0, end: text.length, name: text }] : []),
+  ];
+  return withoutOverlaps(found, text.length).map((span) =>
+    key && span.end - span.start === text.trim().length ? { ...span, name: key } : span,
+  );
+}
+
+interface Match {
+  readonly key: string;
+  readonly value: string;
+  readonly start: number;
+}
+
+function matches(pattern: RegExp, text: string): Match[] {
+  return [...text.matchAll(pattern)].map((match) => ({
+    key: match.groups?.key?.replace(/^-+/, '') ?? '',
+    value: match.groups?.value ?? match[0],
+    start: match.indices?.groups?.value?.[0] ?? match.index,
+  }));
+}
+
+function spanOf({ value, start }: Omit<Match, 'key'>, name: string): CredentialSpan {
+  return { start, end: start + value.length, name };
+}
+
+function namedValue(key: string, text: string, offset: number): CredentialSpan | undefined {
+  if (!isCredentialKey(key)) return undefined;
+  const value = text.trim().replace(AUTH_SCHEME, '');
+  if (isPlainValue(value) || /^https?:\/\//.test(value)) return undefined;
+  return spanOf({ value, start: offset + text.lastIndexOf(value) }, /^authorization$/i.test(key) ? 'token' : key);
+}
+
+/** Hosted servers and webhooks put the key in the path. Other addresses have commits and documents' ids there. */
+function pathKeys(key: string, text: string, { value: path, start }: Match): CredentialSpan[] {
+  const mayHoldKey = /hook/i.test(key) || /hooks?[./]|\/\/mcp\.|\/(?:mcp|sse)(?:[/?]|$)/.test(text.slice(0, 2000));
+  if (!mayHoldKey || /github(?:usercontent)?\.com/.test(text.slice(0, 100))) return [];
+  return matches(/[^/]+/g, path)
+    .filter(({ value }) => (/^[\w=-]{20,}$/.test(value) && looksRandom(value)) || isCredentialPlaceholder(value))
+    .map((segment) => spanOf({ ...segment, start: start + segment.start }, 'key'));
+}
+
+/** YOUR_API_KEY says what it stands for. A bare API_KEY may be a variable's name, as after docker's `-e`. */
+function isCredentialPlaceholder(text: string): boolean {
+  return isPlaceholder(text) && /^[<[{]|your|here$/i.test(text) && isCredentialKey(text.replace(/here\W*$/i, ''));
+}
+
+function withoutOverlaps(spans: readonly CredentialSpan[], length: number): CredentialSpan[] {
+  if (spans.length === 0) return [];
+  const taken = new Uint8Array(length);
+  return spans
+    .filter(({ start, end }) => !taken.subarray(start, end).includes(1) && taken.fill(1, start, end))
+    .sort((a, b) => a.start - b.start);
+}

@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto';
+import type { Node } from 'jsonc-parser';
+import type { FieldProblem, ServerEntry } from '../contracts/config';
+import { CONFIG_VERSION } from '../contracts/configSchema';
+import { canonicalJson } from '../contracts/json';
+import { LIMITS } from '../contracts/limits';
+import type { FileError } from '../contracts/status';
+import { messageOf } from '../contracts/problem';
+import { idProblem, likelyKey, normalizeEntry } from './entry';
+import { parseJsonTree, propertiesOf, propertyOf, TextError, valueOfNode, type Property } from './jsonTree';
+import { foldKey } from './spelling';
+import type { ConfigEntry } from './types';
+
+export const SERVERS_KEY = 'mcpServers';
+const SECTION_KEYS = new Set(['mcpservers', 'servers', 'contextservers']);
+
+export interface ConfigDocument {
+  readonly root?: Node;
+  readonly servers: ReadonlyMap<string, ConfigEntry>;
+}
+
+export function isSectionKey(key: string): boolean {
+  return SECTION_KEYS.has(foldKey(key));
+}
+
+/** `mcpServers`, and whatever other clients call it. A pasted snippet can leave a file with more than one. */
+export function sectionsOf(root: Node | undefined): Property[] {
+  return propertiesOf(root).filter(({ key }) => isSectionKey(key));
+}
+
+export function serverProperties(root: Node | undefined): Property[] {
+  return sectionsOf(root).flatMap(({ value }) => propertiesOf(value));
+}
+
+/** Throws a `TextError` when the file as a whole cannot be used. A bad entry is only a problem of that entry. */
+export function parseDocument(text: string): ConfigDocument {
+  const root = parseJsonTree(text);
+  if (!root) return { servers: new Map() };
+  const refuse = (message: string, { offset }: Node): never => {
+    throw new TextError(message, text, offset);
+  };
+  if (root.type !== 'object') refuse(`The file must hold an object, such as { "${SERVERS_KEY}": {} }.`, root);
+  const version = versionOf(root, refuse);
+  checkSections(root, refuse);
+  const properties = serverProperties(root);
+  const excess = properties[LIMITS.configServers];
+  if (excess) refuse(`It has more than the limit of ${LIMITS.configServers} servers. Remove some.`, excess.node);
+  return { root, servers: new Map(properties.map((property) => [property.key, entryOf(property, version)])) };
+}
+
+/** The place is in the message too, so that it can be shown by itself. */
+export function fileErrorOf(error: unknown): FileError {
+  if (!(error instanceof TextError)) return { message: messageOf(error) };
+  const { line, column } = error;
+  return { message: `Line ${line}, column ${column}: ${error.message}`, line, column };
+}
+
+type Refuse = (message: string, node: Node) => never;
+
+function versionOf(root: Node, refuse: Refuse): number {
+  const node = propertyOf(root, 'version')?.value;
+  if (!node) return 1;
+  const version: unknown = node.value;
+  if (typeof version !== 'number' || !Number.isInteger(version) || version < 1) {
+    return refuse(`"version" must be the number ${CONFIG_VERSION}, without quotes.`, node);
+  }
+  if (version > CONFIG_VERSION) {
+    refuse(`It has version ${version}, and this Patchbay reads up to ${CONFIG_VERSION}. Update the extension.`, node);
+  }
+  return version;
+}
+
+function checkSections(root: Node, refuse: Refuse): void {
+  const sections = sectionsOf(root);
+  for (const { key, value } of sections) {
+    if (value.type !== 'object') refuse(`"${key}" must be an object that holds each server under its name.`, value);
+  }
+  if (sections.length > 0) return;
+  for (const { key, keyNode, value } of propertiesOf(root)) {
+    if (likelyKey(key, [SERVERS_KEY]) || key === 'mcp') refuse(`Write "${SERVERS_KEY}" in place of "${key}".`, keyNode);
+    if ([root, value].some((node) => propertyOf(node, 'command') ?? propertyOf(node, 'url'))) {
+      refuse(`Servers belong inside "${SERVERS_KEY}": { "name": { … } }. Move them there.`, keyNode);
+    }
+  }
+}
+
+function entryOf({ key: id, value }: Property, version: number): ConfigEntry {
+  const raw = valueOfNode(value);
+  const { entry, problems } = normalizeEntry(raw);
+  const badId = idProblem(id);
+  if (badId) problems.unshift({ path: [], message: badId });
+  if (entry) problems.push(...versionProblems(entry, version));
+  const revision = createHash('sha256').update(canonicalJson(raw)).digest('hex').slice(0, 16);
+  return problems.length > 0 ? { id, problems, raw, revision } : { id, entry, problems, raw, revision };
+}
+
+function versionProblems({ protocol, url }: ServerEntry, version: number): FieldProblem[] {
+  if (protocol === undefined || version >= (url === undefined ? 3 : 2)) return [];
+  const rule = version === 2 ? 'allows "protocol" only on remote servers' : 'has no "protocol"';
+  const message = `Version ${version} of this file ${rule}. Set "version": ${CONFIG_VERSION} at the top of the file.`;
+  return [{ path: ['protocol'], message }];
+}

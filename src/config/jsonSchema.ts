@@ -1,0 +1,23 @@
+import * as z from 'zod';
+import { configFileSchema, serverEntrySchema } from '../contracts/configSchema';
+
+/** In a snippet, `$1` is a tab stop. */
+const SERVER_SNIPPETS = [
+  { label: 'Local server', body: { command: '${1:npx}', args: ['-y', '${2:package@version}'] } },
+  { label: 'Remote server', body: { url: '${1:https://}', protocol: 'auto' } },
+];
+
+/** The schema that gives `mcp.json` completion, hover and validation. Unknown keys pass: the diagnostics explain them. */
+export function configJsonSchema(): Record<string, unknown> {
+  const schema = z.toJSONSchema(configFileSchema, {
+    target: 'draft-7',
+    io: 'input',
+    override({ zodSchema, jsonSchema }) {
+      if (jsonSchema.description) jsonSchema.markdownDescription = jsonSchema.description;
+      if (zodSchema instanceof z.ZodObject && zodSchema.shape === serverEntrySchema.shape) {
+        jsonSchema.defaultSnippets = SERVER_SNIPPETS;
+      }
+    },
+  });
+  return { ...schema, title: 'Patchbay MCP servers', allowComments: true, allowTrailingCommas: true };
+}

@@ -1,0 +1,199 @@
+import { isAbsolute, resolve, sep } from 'node:path';
+import { fieldName, type FieldPath, type ServerEntry } from '../contracts/config';
+import { AUTH_SCHEME, isPlaceholder } from '../contracts/credentials';
+import type { Launch, RemoteLaunch, Timeouts } from '../contracts/launch';
+import { LIMITS } from '../contracts/limits';
+import { failure, messageOf, problemOf, type Fix } from '../contracts/problem';
+import { credentialSpans, keyAt } from './credentialSpans';
+import { parseEnvFile } from './envFile';
+import { describe, Expander, literal, valueOf, type Piece, type Unresolved } from './expander';
+import { escapeTemplate, mapTemplates, secretsIn, templatesOf } from './template';
+import { readTextFile } from './textFile';
+import type { Resolution, ResolveContext, ResolvedServer } from './types';
+import { isHttpUrl, originSpans } from './url';
+
+/** The names of the entry's `${secret:NAME}` references, each once. */
+export function secretNames(entry: ServerEntry): string[] {
+  return [...new Set(templatesOf(entry).flatMap(({ template }) => secretsIn(template)))];
+}
+
+/** Expands an entry into what is run or contacted. Never rejects. */
+export async function resolveServer(entry: ServerEntry, context: ResolveContext): Promise<Resolution> {
+  const resolver = new Resolver(entry, context);
+  try {
+    return { server: await resolver.resolve(), files: resolver.files };
+  } catch (error) {
+    return { problem: problemOf(error), files: resolver.files };
+  }
+}
+
+/** Each reference without a value, and each file that cannot be read, by its place in the entry. */
+export async function findUnresolved(entry: ServerEntry, context: ResolveContext): Promise<readonly Unresolved[]> {
+  const resolver = new Resolver(entry, context);
+  try {
+    await resolver.resolve();
+    return [];
+  } catch (error) {
+    const { unresolved } = resolver.expander;
+    const { message, fixes = [] } = problemOf(error);
+    const path = fixes.flatMap((fix) => (fix.action === 'edit-config' && fix.field ? [fix.field] : []));
+    return unresolved.length > 0 ? unresolved : [{ path, source: '', message }];
+  }
+}
+
+class Resolver {
+  readonly files: string[] = [];
+  readonly expander: Expander;
+  private fileVariables = new Map<string, string>();
+  private readonly expanded = new Map<string, readonly Piece[]>();
+
+  constructor(
+    private readonly entry: ServerEntry,
+    private readonly context: ResolveContext,
+  ) {
+    this.expander = new Expander(context);
+  }
+
+  async resolve(): Promise<ResolvedServer> {
+    const { entry, expander } = this;
+    // Each step's variables serve the next: the envFile's serve `env`, and both serve the other fields.
+    this.fileVariables = parseEnvFile((await this.readFile('envFile'))?.text ?? '');
+    for (const [name, value] of this.fileVariables) expander.define(name, [literal(value)]);
+    const env = Object.entries(entry.env ?? {}).map(([name, text]) => ({ name, pieces: this.at(text, ['env', name]) }));
+    for (const { name, pieces } of env) expander.define(name, pieces);
+
+    const values = mapTemplates(entry, (template, path) => valueOf(this.at(template, path)));
+    const descriptions = mapTemplates(entry, (template, path) => describe(pinTarget(this.at(template, path), path)));
+    expander.throwIfUnresolved();
+    const caFile = entry.url === undefined ? undefined : await this.readFile('caFile');
+    const ca = caFile && { path: caFile.path, pem: caFile.text };
+    if (!expander.lacksSecret) checkExpanded(values);
+
+    return {
+      launch: expander.lacksSecret ? undefined : this.launchOf(values, ca, (text) => text),
+      described: this.launchOf(descriptions, ca, escapeTemplate),
+      hostVariables: [...expander.hostVariables].sort(),
+      credentials: this.credentialsOf(values),
+      timeouts: timeoutsOf(entry),
+    };
+  }
+
+  private at(template: string, path: FieldPath): readonly Piece[] {
+    const key = JSON.stringify(path);
+    const pieces = this.expanded.get(key) ?? this.expander.expand(template, path);
+    this.expanded.set(key, pieces);
+    return pieces;
+  }
+
+  private async readFile(field: 'envFile' | 'caFile'): Promise<{ path: string; text: string } | undefined> {
+    const template = this.entry[field];
+    if (template === undefined) return undefined;
+    const pieces = this.at(template, [field]);
+    this.expander.throwIfUnresolved();
+    const usesSecret = pieces.some(({ from }) => from === 'secret');
+    if (usesSecret && this.expander.lacksSecret) return undefined;
+    const path = resolve(this.context.base, valueOf(pieces));
+    this.files.push(path);
+    const fixes: Fix[] = [{ action: 'edit-config', field }];
+    if (field === 'caFile') fixes.unshift({ action: 'pick-ca-file' });
+    const refusal = (reason: string): Error =>
+      failure('config', `The "${field}" ${usesSecret ? template : path} ${reason}`, ...fixes);
+    const file = await readTextFile(path).catch((error: unknown) => {
+      throw refusal(`cannot be read. ${messageOf(error)}`);
+    });
+    if (!file) throw refusal('does not exist. Create it, or correct the path.');
+    if (field === 'caFile' && !/-----BEGIN (?:TRUSTED )?CERTIFICATE-----/.test(file.text)) {
+      throw refusal('holds no PEM certificate. Choose a file with a BEGIN CERTIFICATE line.');
+    }
+    return { path, text: file.text };
+  }
+
+  /** `quote` is for text that joins the launch without having been expanded. */
+  private launchOf(fields: ServerEntry, ca: RemoteLaunch['ca'], quote: (text: string) => string): Launch {
+    const { command = '', args = [], url, transport = 'auto', headers = {}, oauth, protocol = 'legacy' } = fields;
+    if (url !== undefined) {
+      const trimmed = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, value.trim()]));
+      const options = { ...(oauth && { oauth }), ...(ca && { ca }) };
+      return { kind: 'remote', url: url.trim(), transport, headers: trimmed, ...options, protocol };
+    }
+    const cwd = resolvePath(quote(this.context.base), fields.cwd ?? '');
+    const fromFile = Object.fromEntries([...this.fileVariables].map(([name, value]) => [name, quote(value)]));
+    const isPath = command.includes('/') || command.includes(sep);
+    const env = { ...fromFile, ...fields.env };
+    return { kind: 'stdio', command: isPath ? resolvePath(cwd, command) : command, args, cwd, env, protocol };
+  }
+
+  private credentialsOf(values: ServerEntry): string[] {
+    const texts = [
+      ...this.fileVariables,
+      ...templatesOf(values).map(({ template, path }) => [keyAt(values, path), template] as const),
+      ...[...this.expander.credentials].map((value) => ['', value] as const),
+    ];
+    const found = texts
+      .flatMap(([key, text]) => credentialSpans(key, text).map(({ start, end }) => text.slice(start, end)))
+      .filter((value) => !isPlaceholder(value));
+    const all = [...this.expander.credentials, ...found].flatMap((value) => [
+      value,
+      value.trim().replace(AUTH_SCHEME, ''),
+      percentDecoded(value),
+    ]);
+    return [...new Set(all)].filter(Boolean);
+  }
+}
+
+/** A host variable that decides what is run or contacted counts by its value. */
+function pinTarget(pieces: readonly Piece[], [field]: FieldPath): readonly Piece[] {
+  const pin = (piece: Piece): Piece => (piece.from === 'host' ? literal(piece.value) : piece);
+  if (field === 'command') return pieces.map(pin);
+  if (field !== 'url') return pieces;
+  // A stand-in for each secret keeps the description the same before and after the secret is entered.
+  const texts = pieces.map(({ from, value }) => (from === 'secret' ? 'secret' : value));
+  const spans = originSpans(texts.join(''));
+  let end = 0;
+  return pieces.map((piece, index) => {
+    const start = end;
+    end += texts[index]?.length ?? 0;
+    return spans.some((span) => start < span.end && end > span.start) ? pin(piece) : piece;
+  });
+}
+
+/** A description that starts with a reference is left whole: resolving `..` would drop the reference from it. */
+function resolvePath(base: string, path: string): string {
+  if (!`${base}${path}`.includes('${')) return resolve(base, path);
+  return isAbsolute(path) || /^\$\{/.test(path) ? path : [base, path].filter(Boolean).join(sep);
+}
+
+/** What the file's own checks could not see, because it came from a variable. The messages quote no value. */
+function checkExpanded(values: ServerEntry): void {
+  const refuse = (path: FieldPath, reason: string): never => {
+    const message = `Once its variables are filled in, "${fieldName(path)}" ${reason}`;
+    throw failure('config', message, { action: 'edit-config', field: String(path[0]) });
+  };
+  if (values.command?.trim() === '') refuse(['command'], 'is empty. Give its variable a value.');
+  if (values.url !== undefined && !isHttpUrl(values.url)) {
+    refuse(['url'], 'is not an http:// or https:// address. Check their values.');
+  }
+  for (const { template: value, path } of templatesOf(values)) {
+    if (value.includes('\0')) refuse(path, 'holds a NUL character. Check their values.');
+    if (path[0] === 'headers' && /[^\t\x20-\x7e\x80-\xff]/.test(value.trim())) {
+      refuse(path, 'holds a line break or another character that a header cannot carry. Enter the value again.');
+    }
+  }
+}
+
+function timeoutsOf({ url, timeouts }: ServerEntry): Timeouts {
+  const connectSeconds = url === undefined ? LIMITS.stdioConnectSeconds : LIMITS.remoteConnectSeconds;
+  return {
+    connectSeconds: timeouts?.connectSeconds ?? connectSeconds,
+    listSeconds: timeouts?.listSeconds ?? LIMITS.listSeconds,
+    callSeconds: timeouts?.callSeconds ?? LIMITS.callSeconds,
+  };
+}
+
+function percentDecoded(value: string): string {
+  try {
+    return decodeURIComponent(value);
+  } catch {
+    return value;
+  }
+}

@@ -1,0 +1,87 @@
+import type { FieldPath, ServerEntry } from '../contracts/config';
+import { isRecord } from '../contracts/json';
+
+export const EDITOR_VARIABLES = ['workspaceFolder', 'workspaceFolderBasename', 'userHome', 'pathSeparator', '/'];
+const TEMPLATE_FIELDS = ['command', 'args', 'cwd', 'url', 'headers', 'env', 'envFile', 'oauth', 'caFile'] as const;
+
+/** `$${`, or a `${…}` whose default may hold further ones. */
+const REFERENCE = /\$\$\{|\$\{((?:[^{}]|\{[^{}]{0,500}\}){0,500})\}/g;
+const HOST_VARIABLE = /^(?:env:([^\s:={}]+)|([A-Za-z_]\w*))(?::-(.*))?$/s;
+const SECRET = /^secret:([\w.-]+)$/;
+
+/** A piece of a field's text. `source` is the piece as written. */
+export type Part = { readonly source: string } & (
+  | { readonly kind: 'text'; readonly text: string }
+  | { readonly kind: 'editor' | 'secret'; readonly name: string }
+  | { readonly kind: 'env'; readonly name: string; readonly fallback?: string }
+  | { readonly kind: 'unknown' }
+);
+
+export function parseTemplate(template: string): Part[] {
+  const parts: Part[] = [];
+  let position = 0;
+  const addTextUpTo = (end: number): void => {
+    const text = template.slice(position, end);
+    if (text) parts.push({ kind: 'text', text, source: text });
+  };
+  for (const { 0: source, 1: body, index } of template.matchAll(REFERENCE)) {
+    addTextUpTo(index);
+    parts.push(body === undefined ? { kind: 'text', text: '${', source } : parseReference(body, source));
+    position = index + source.length;
+  }
+  addTextUpTo(template.length);
+  return parts;
+}
+
+function parseReference(body: string, source: string): Part {
+  if (EDITOR_VARIABLES.includes(body)) return { kind: 'editor', name: body, source };
+  const secret = SECRET.exec(body)?.[1];
+  if (secret) return { kind: 'secret', name: secret, source };
+  const [, prefixed, bare, fallback] = HOST_VARIABLE.exec(body) ?? [];
+  const name = prefixed ?? bare;
+  return name ? { kind: 'env', name, fallback, source } : { kind: 'unknown', source };
+}
+
+/** The template that expands to exactly this text. */
+export function escapeTemplate(text: string): string {
+  return text.replaceAll('${', () => '$${');
+}
+
+export function secretReference(name: string): string {
+  return `\${secret:${name}}`;
+}
+
+/** The nearest legal secret name. */
+export function toSecretName(text: string): string {
+  const name = text.replace(/[^\w.-]+/g, '_').replace(/^[_.-]+|[_.-]+$/g, '');
+  return /^(?:constructor|prototype|)$/.test(name) ? 'secret' : name.slice(0, 64);
+}
+
+export function secretsIn(template: string): string[] {
+  return parseTemplate(template).flatMap((part) => {
+    if (part.kind === 'secret') return [part.name];
+    return part.kind === 'env' && part.fallback ? secretsIn(part.fallback) : [];
+  });
+}
+
+/** A copy of the entry, with `change` applied to every text in which variables expand. */
+export function mapTemplates(entry: ServerEntry, change: (template: string, path: FieldPath) => string): ServerEntry {
+  const fields = TEMPLATE_FIELDS.filter((field) => entry[field] !== undefined);
+  return { ...entry, ...Object.fromEntries(fields.map((field) => [field, mapTexts(entry[field], [field], change)])) };
+}
+
+export function templatesOf(entry: ServerEntry): { readonly template: string; readonly path: FieldPath }[] {
+  const found: { template: string; path: FieldPath }[] = [];
+  mapTemplates(entry, (template, path) => {
+    found.push({ template, path });
+    return template;
+  });
+  return found;
+}
+
+export function mapTexts(value: unknown, path: FieldPath, change: (text: string, path: FieldPath) => string): unknown {
+  if (typeof value === 'string') return change(value, path);
+  if (Array.isArray(value)) return value.map((item, index) => mapTexts(item, [...path, index], change));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, [...path, key], change)]));
+}

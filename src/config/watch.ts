@@ -1,0 +1,71 @@
+import * as fs from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Disposable } from '../contracts/events';
+
+/** Long enough for a save that truncates and then writes, or deletes and then renames. */
+const SETTLE_MS = 50;
+const POLL_MS = 3_000;
+const MAX_LINKS = 16;
+
+/** Reports that the file may have changed, appeared or gone. Neither it nor its folder has to exist. */
+export function watchFile(path: string, onChange: () => void): Disposable {
+  let watchers: fs.FSWatcher[] = [];
+  let timer: NodeJS.Timeout | undefined;
+
+  const close = (): void => watchers.forEach((watcher) => watcher.close());
+  const arm = (): void => {
+    close();
+    const targets = new Set([path, dirname(path), realLocation(path)]);
+    watchers = [...targets].flatMap((target) => watchFromAbove(target, changed) ?? []);
+  };
+  const changed = (): void => {
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      // A folder or a link on the way may have come or gone.
+      arm();
+      onChange();
+    }, SETTLE_MS).unref();
+  };
+
+  arm();
+  // Network drives and container mounts send no events, and the system's watches can run out.
+  fs.watchFile(path, { interval: POLL_MS, persistent: false }, changed);
+  return {
+    dispose() {
+      fs.unwatchFile(path, changed);
+      clearTimeout(timer);
+      close();
+    },
+  };
+}
+
+/** Where the path leads once links are followed, even if nothing is there yet. */
+export function realLocation(path: string, linksLeft = MAX_LINKS): string {
+  const parent = dirname(path);
+  if (parent === path || linksLeft === 0) return path;
+  try {
+    return fs.realpathSync(path);
+  } catch {
+    const folder = realLocation(parent, linksLeft);
+    try {
+      return realLocation(resolve(folder, fs.readlinkSync(path)), linksLeft - 1);
+    } catch {
+      return join(folder, basename(path));
+    }
+  }
+}
+
+/** Watches the nearest folder that exists, since a watch on a file ends when a save replaces the file. */
+function watchFromAbove(path: string, onEvent: () => void): fs.FSWatcher | undefined {
+  const folder = dirname(path);
+  if (folder === path) return undefined;
+  try {
+    return fs
+      .watch(folder, { persistent: false }, (_event, name) => {
+        if (name === null || name === basename(path) || name === basename(folder)) onEvent();
+      })
+      .on('error', onEvent);
+  } catch {
+    return watchFromAbove(folder, onEvent);
+  }
+}
