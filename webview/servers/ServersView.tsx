@@ -1,6 +1,97 @@
 import type { JSX } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
 import type { Routes } from '../../src/contracts/messages';
+import type { ServerList, ServerRow } from '../../src/contracts/messages/servers';
+import { STATE_WORDS } from '../../src/contracts/status';
+import { navigate, runCommand, useDraft, useLive } from '../shell';
+import { Button, EmptyState, IconButton, LinkButton, Pending, SearchBox, ShowMore } from '../ui';
+import { ApproveAll } from './Approval';
+import { Notices, Totals } from './Overview';
+import { ServerItem } from './ServerItem';
+import './servers.css';
 
-export function ServersView(_route: Routes['servers']): JSX.Element {
-  return <div class="view" />;
+const PAGE_SIZE = 100;
+
+export function ServersView({ serverKey }: Routes['servers']): JSX.Element {
+  const { value, problem } = useLive('servers.list', {});
+  return (
+    <div class="view">
+      {value ? <Notices overview={value.overview} /> : <Pending problem={problem} />}
+      {value?.servers.length === 0 && !value.overview.files.some(({ error }) => error) && <NoServers />}
+      {value && value.servers.length > 0 && <Servers {...value} revealed={serverKey} />}
+    </div>
+  );
+}
+
+function Servers({ servers, overview, revealed }: ServerList & { readonly revealed?: string }): JSX.Element {
+  const [query, setQuery] = useDraft('servers.query', '');
+  const [limit, setLimit] = useDraft('servers.limit', PAGE_SIZE);
+  useLayoutEffect(() => {
+    if (revealed === undefined) return;
+    setQuery('');
+    setLimit(Math.max(limit, servers.findIndex(({ key }) => key === revealed) + 1));
+  }, [revealed]);
+
+  const found = servers.filter((server) => matches(server, query));
+  const shown = found.slice(0, limit);
+  const waiting = shown.flatMap(({ approval }) => approval ?? []);
+  const scopes = new Map(shown.map(({ scope }) => [scope.id, scope]));
+  const hasManyScopes = new Set(servers.map(({ scope }) => scope.id)).size > 1;
+  return (
+    <>
+      <div class="row">
+        <SearchBox label="Search servers" value={query} onInput={setQuery} />
+        <IconButton icon="add" label="Add a Server" onClick={() => navigate({ view: 'editor' })} />
+      </div>
+      {waiting.length > 1 && <ApproveAll requests={waiting} />}
+      {[...scopes.values()].map(({ id, name }) => (
+        <div key={id} class="server-group">
+          {hasManyScopes && <h3 class="truncate muted">{name}</h3>}
+          <ul class="list bleed" aria-label={`Servers of ${name}`}>
+            {shown
+              .filter(({ scope }) => scope.id === id)
+              .map((server) => (
+                <ServerItem
+                  key={server.key}
+                  server={server}
+                  machine={overview.machine}
+                  isRevealed={server.key === revealed}
+                />
+              ))}
+          </ul>
+        </div>
+      ))}
+      <ShowMore remaining={found.length - shown.length} onClick={() => setLimit(limit + PAGE_SIZE)} />
+      {found.length === 0 ? (
+        <EmptyState icon="search" title="No server matches">
+          <LinkButton onClick={() => navigate({ view: 'catalog', query })}>Search the catalog instead</LinkButton>
+        </EmptyState>
+      ) : (
+        <Totals overview={overview} />
+      )}
+    </>
+  );
+}
+
+function matches({ label, target = '', state, scope }: ServerRow, query: string): boolean {
+  const text = `${label} ${target} ${STATE_WORDS[state]} ${scope.name}`.toLowerCase();
+  return query
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}
+
+function NoServers(): JSX.Element {
+  return (
+    <EmptyState icon="plug" title="No servers yet" text="MCP servers give the editor's language models their tools.">
+      <Button onClick={() => navigate({ view: 'catalog' })}>Browse the Catalog</Button>
+      <Button secondary onClick={() => navigate({ view: 'editor' })}>
+        Add a Server
+      </Button>
+      <Button secondary onClick={() => runCommand('patchbay.import')}>
+        Import from Other Clients
+      </Button>
+      <LinkButton onClick={() => runCommand('patchbay.openWalkthrough')}>How Patchbay works</LinkButton>
+    </EmptyState>
+  );
 }

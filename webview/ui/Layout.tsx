@@ -8,6 +8,7 @@ export function Disclosure({
   title,
   detail,
   actions,
+  note,
   open,
   onToggle,
   children,
@@ -17,6 +18,8 @@ export function Disclosure({
   readonly detail?: ComponentChildren;
   /** Controls at the row's end. */
   readonly actions?: ComponentChildren;
+  /** Under the row, open or not. */
+  readonly note?: ComponentChildren;
   /** With `onToggle`, the caller keeps the state; without it, this is only how it starts. */
   readonly open?: boolean;
   readonly onToggle?: (open: boolean) => void;
@@ -41,6 +44,7 @@ export function Disclosure({
         </button>
         {actions && <div class="disclosure-actions">{actions}</div>}
       </div>
+      {note && <div class="disclosure-body stack">{note}</div>}
       {isOpen && <div class="disclosure-body stack">{children}</div>}
     </div>
   );

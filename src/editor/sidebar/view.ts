@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { Route, ToWebview } from '../../contracts/messages';
-import { needsAttention } from '../../contracts/status';
 import { count } from '../../contracts/text';
 import type { EditorContext } from '../context';
+import { attentionLines } from '../statusBar/summary';
 import { pageHtml } from './page';
 
 /** Owns the webview. The handlers, and zod with them, load only when it opens. */
@@ -48,8 +48,7 @@ export class SidebarView implements vscode.WebviewViewProvider {
   updateBadge(): void {
     if (!this.view) return;
     const { manager } = this.context;
-    const value =
-      manager.servers().filter(needsAttention).length + manager.overview().files.filter(({ error }) => error).length;
+    const value = attentionLines(manager.servers(), manager.overview()).length;
     // The editor does not clear a webview's badge that is set to undefined; it hides one of zero.
     this.view.badge = { value, tooltip: value === 0 ? '' : `${count(value, 'item')} to look at` };
   }

@@ -1,0 +1,106 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { ApprovalRequest } from '../../src/contracts/status';
+import { send } from '../shell';
+import { Banner, Button, Fact, Facts } from '../ui';
+import './servers.css';
+
+/** A click that was aimed at the text before must not approve the text that replaced it. */
+const PAUSE_AFTER_CHANGE_MS = 1000;
+
+/** What will run, and the button that approves exactly that. The children are further buttons. */
+export function Approval({
+  request,
+  action = 'Approve',
+  onApprove = () => approve([request]),
+  children,
+}: {
+  readonly request: ApprovalRequest;
+  readonly action?: string;
+  readonly onApprove?: () => void;
+  readonly children?: ComponentChildren;
+}): JSX.Element {
+  const { label, facts, changes, warnings } = request;
+  const justChanged = useJustChanged([request]);
+  return (
+    <div class="card stack" role="group" aria-label={`Approval of ${label}`}>
+      {changes.length > 0 && <Changes changes={changes} />}
+      <Facts>
+        {facts.map(({ name, value }, index) => (
+          <Fact key={index} name={name}>
+            <code class="prose">{value}</code>
+          </Fact>
+        ))}
+      </Facts>
+      {warnings.map((warning) => (
+        <Banner key={warning} severity="warning">
+          {warning}
+        </Banner>
+      ))}
+      <div class="actions">
+        <Button context={label} disabled={justChanged} onClick={onApprove}>
+          {action}
+        </Button>
+        {children}
+      </div>
+    </div>
+  );
+}
+
+/** For the requests whose facts are on the page, and no others. */
+export function ApproveAll({ requests }: { readonly requests: readonly ApprovalRequest[] }): JSX.Element {
+  const justChanged = useJustChanged(requests);
+  return (
+    <Banner
+      severity="info"
+      actions={
+        <Button disabled={justChanged} onClick={() => approve(requests)}>
+          Approve All {requests.length}
+        </Button>
+      }
+    >
+      {requests.length} servers wait for approval. Check below what each will run or contact.
+    </Banner>
+  );
+}
+
+function Changes({ changes }: Pick<ApprovalRequest, 'changes'>): JSX.Element {
+  return (
+    <div class="stack approval-changes">
+      <h3>Changed since you approved it</h3>
+      <Facts>
+        {changes.map(({ name, before, after }, index) => (
+          <Fact key={index} name={name}>
+            {before !== undefined && (
+              <del class="mono prose">
+                <span class="visually-hidden">was </span>
+                {before}
+              </del>
+            )}
+            {after !== undefined && (
+              <ins class="mono prose">
+                <span class="visually-hidden">is now </span>
+                {after}
+              </ins>
+            )}
+          </Fact>
+        ))}
+      </Facts>
+    </div>
+  );
+}
+
+export function approve(requests: readonly ApprovalRequest[]): void {
+  send('servers.approve', { shown: requests.map(({ key, hash }) => ({ key, hash })) });
+}
+
+/** True for a moment after a request appears that was not there at the last render. */
+function useJustChanged(requests: readonly ApprovalRequest[]): boolean {
+  const hashes = requests.map(({ hash }) => hash);
+  const [settled, setSettled] = useState(hashes);
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => setSettled(hashes), PAUSE_AFTER_CHANGE_MS);
+    return () => clearTimeout(timer);
+  }, [hashes.join()]);
+  return hashes.some((hash) => !settled.includes(hash));
+}

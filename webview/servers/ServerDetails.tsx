@@ -1,0 +1,114 @@
+import type { JSX } from 'preact';
+import type { ServerRow, SidebarCommand } from '../../src/contracts/messages/servers';
+import { count, revealInvisible } from '../../src/contracts/text';
+import type { Permission } from '../../src/contracts/tools';
+import { navigate, runCommand, send } from '../shell';
+import { ServerTools } from '../tools/ServerTools';
+import { Fact, Facts, IconButton, LinkButton } from '../ui';
+
+const PERMISSION_WORDS: Readonly<Record<Permission, string>> = {
+  allow: 'Always allow',
+  default: 'The caller decides',
+  ask: 'Always ask',
+};
+
+interface Props {
+  readonly server: ServerRow;
+}
+
+export function ServerDetails({ server, machine }: Props & { readonly machine?: string }): JSX.Element {
+  const { key, kind, target, scope, protocolVersion, signedIn, approval, state } = server;
+  return (
+    <>
+      <Toolbar server={server} />
+      <Facts>
+        {target && !approval && (
+          <Fact name={kind === 'remote' ? 'Contacts' : 'Runs'}>
+            <code>{revealInvisible(target)}</code>
+          </Fact>
+        )}
+        {machine && <Fact name="Machine">{machine}</Fact>}
+        {protocolVersion && <Fact name="Protocol">{protocolVersion}</Fact>}
+        <Fact name="Defined in">
+          <LinkButton onClick={() => send('servers.openFile', { scopeId: scope.id })}>
+            mcp.json ({scope.name})
+          </LinkButton>
+        </Fact>
+        {state !== 'invalid' && <Options server={server} />}
+        {server.secrets.length > 0 && <Secrets server={server} />}
+        {signedIn && (
+          <Fact name="Account">
+            Signed in · <LinkButton onClick={() => runCommand('patchbay.signOut', key)}>Sign Out</LinkButton>
+          </Fact>
+        )}
+        {!signedIn && kind === 'remote' && server.isOffered && (
+          <Fact name="Account">
+            <LinkButton onClick={() => runCommand('patchbay.signIn', key)}>Sign In</LinkButton>
+          </Fact>
+        )}
+      </Facts>
+      <ServerTools serverKey={key} />
+    </>
+  );
+}
+
+function Toolbar({ server: { key, state } }: Props): JSX.Element {
+  const mayRun = ['idle', 'starting', 'connected', 'retrying', 'failed', 'needs-sign-in'].includes(state);
+  return (
+    <div class="actions server-toolbar">
+      <IconButton icon="edit" label="Edit" onClick={() => navigate({ view: 'editor', serverKey: key })} />
+      <IconButton icon="beaker" label="Test" onClick={() => navigate({ view: 'editor', serverKey: key, test: true })} />
+      <IconButton
+        icon="debug-restart"
+        label="Reconnect"
+        disabled={!mayRun}
+        onClick={() => runCommand('patchbay.restart', key)}
+      />
+      <IconButton icon="output" label="Show Log" onClick={() => runCommand('patchbay.showLog', key)} />
+      <IconButton icon="trash" label="Delete" onClick={() => runCommand('patchbay.remove', key)} />
+    </div>
+  );
+}
+
+function Options({ server }: Props): JSX.Element {
+  const { key, exposure, exposureIsSet, toolTokens, start, permission } = server;
+  const option = (name: string, value: string, command: SidebarCommand, note?: string): JSX.Element => (
+    <Fact name={name}>
+      <LinkButton label={`${name}: ${value}`} onClick={() => runCommand(command, key)}>
+        {value}
+      </LinkButton>
+      {note && <div class="muted small">{note}</div>}
+    </Fact>
+  );
+  const tokens = `${exposure === 'search' ? 'Saves' : 'Costs'} about ${count(toolTokens, 'token')} a request`;
+  return (
+    <>
+      {option(
+        'Exposure',
+        `${exposure === 'search' ? 'Behind search' : 'Direct'}${exposureIsSet ? '' : ' (default)'}`,
+        'patchbay.setExposure',
+        toolTokens > 0 ? tokens : undefined,
+      )}
+      {option('Starts', start === 'eager' ? 'With the window' : 'On demand', 'patchbay.setStart')}
+      {option('Permission', PERMISSION_WORDS[permission], 'patchbay.setPermission')}
+    </>
+  );
+}
+
+function Secrets({ server: { key, secrets } }: Props): JSX.Element {
+  return (
+    <Fact name="Secrets">
+      {secrets.map(({ name, isSet }) => (
+        <div key={name}>
+          <code>{name}</code> <span class="muted">{isSet ? 'stored' : 'missing'}</span> ·{' '}
+          <LinkButton
+            label={`${isSet ? 'Change' : 'Set'} ${name}`}
+            onClick={() => runCommand('patchbay.setSecret', key, name)}
+          >
+            {isSet ? 'Change' : 'Set'}
+          </LinkButton>
+        </div>
+      ))}
+    </Fact>
+  );
+}

@@ -1,0 +1,68 @@
+import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { ServerRow } from '../../src/contracts/messages/servers';
+import { STATE_WORDS } from '../../src/contracts/status';
+import { count, revealInvisible } from '../../src/contracts/text';
+import { send, useDraft } from '../shell';
+import { Disclosure, ProgressRing, Switch } from '../ui';
+import { ServerDetails } from './ServerDetails';
+import { ServerNotes } from './ServerNotes';
+
+export function ServerItem({
+  server,
+  machine,
+  isRevealed,
+}: {
+  readonly server: ServerRow;
+  readonly machine?: string;
+  readonly isRevealed: boolean;
+}): JSX.Element {
+  const { key, state, enabled } = server;
+  const label = revealInvisible(server.label);
+  const [isOpen, setOpen] = useDraft(`servers.open:${key}`, false);
+  const item = useRef<HTMLLIElement>(null);
+  const focusRow = (): void => item.current?.querySelector('button')?.focus();
+  useEffect(() => {
+    if (!isRevealed) return;
+    setOpen(true);
+    item.current?.scrollIntoView();
+    focusRow();
+  }, [isRevealed]);
+
+  return (
+    <li ref={item} class="server" aria-label={label}>
+      <Disclosure
+        open={isOpen}
+        onToggle={setOpen}
+        title={
+          <span class="server-name truncate" title={label}>
+            {label}
+          </span>
+        }
+        detail={
+          <span aria-live="polite">
+            {state === 'starting' ? <ProgressRing /> : <span class="status-dot" data-state={state} />}
+            {statusLine(server)}
+          </span>
+        }
+        actions={
+          state !== 'invalid' && (
+            <Switch
+              label={`Enable ${label}`}
+              checked={enabled}
+              onChange={(on) => send('servers.setEnabled', { key, enabled: on })}
+            />
+          )
+        }
+        note={<ServerNotes server={server} onAct={focusRow} />}
+      >
+        <ServerDetails server={server} machine={machine} />
+      </Disclosure>
+    </li>
+  );
+}
+
+function statusLine({ state, isOffered, toolCount, exposure }: ServerRow): string {
+  if (!isOffered) return STATE_WORDS[state];
+  return `${STATE_WORDS[state]} · ${count(toolCount, 'tool')}${exposure === 'search' ? ' behind search' : ''}`;
+}

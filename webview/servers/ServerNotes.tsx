@@ -1,0 +1,85 @@
+import type { JSX } from 'preact';
+import type { ServerRow } from '../../src/contracts/messages/servers';
+import { fixLabel, type Problem } from '../../src/contracts/problem';
+import { count, revealInvisible } from '../../src/contracts/text';
+import { navigate, runCommand, send } from '../shell';
+import { Banner, Button, CodeBlock, IconButton, LinkButton } from '../ui';
+import { Approval, approve } from './Approval';
+
+interface Props {
+  readonly server: ServerRow;
+  /** Called before an action that removes its own button, so that the keyboard keeps its place. */
+  readonly onAct: () => void;
+}
+
+/** What a server has to say without being opened: why it waits or failed, and the way out. */
+export function ServerNotes({ server, onAct }: Props): JSX.Element {
+  const { key, state, approval, problem, progress, warnings, changedTools } = server;
+  return (
+    <>
+      {approval && (
+        <Approval
+          request={approval}
+          onApprove={() => {
+            onAct();
+            approve([approval]);
+          }}
+        >
+          <Button secondary context={server.label} onClick={() => navigate({ view: 'editor', serverKey: key })}>
+            Edit
+          </Button>
+        </Approval>
+      )}
+      {problem && !approval && state !== 'disabled' && <Reason server={server} problem={problem} onAct={onAct} />}
+      {progress && <p class="muted small">{progress.step}</p>}
+      <Stderr lines={progress?.stderr} />
+      {warnings.map(({ kind, message }) => (
+        <Banner key={kind + message} severity="warning">
+          {revealInvisible(message)}
+        </Banner>
+      ))}
+      {changedTools > 0 && (
+        <Banner
+          severity="warning"
+          actions={
+            <LinkButton onClick={() => runCommand('patchbay.reviewToolChanges', key)}>Review Changes</LinkButton>
+          }
+        >
+          {count(changedTools, 'tool')} new or changed.
+        </Banner>
+      )}
+    </>
+  );
+}
+
+function Reason({ server: { key, label, state }, problem, onAct }: Props & { readonly problem: Problem }): JSX.Element {
+  const hasFailed = state === 'failed' || state === 'retrying' || state === 'invalid';
+  return (
+    <>
+      <p class="prose small">{revealInvisible(problem.message)}</p>
+      <Stderr lines={problem.stderr} />
+      <div class="actions">
+        {problem.fixes?.map((fix, index) => (
+          <Button
+            key={fixLabel(fix)}
+            secondary={index > 0}
+            context={`for ${label}`}
+            onClick={() => {
+              onAct();
+              send('servers.fix', { key, fix });
+            }}
+          >
+            {fixLabel(fix)}
+          </Button>
+        ))}
+        {hasFailed && (
+          <IconButton icon="copy" label="Copy Error" onClick={() => runCommand('patchbay.copyError', key)} />
+        )}
+      </div>
+    </>
+  );
+}
+
+export function Stderr({ lines = [] }: { readonly lines?: readonly string[] }): JSX.Element | null {
+  return lines.length > 0 ? <CodeBlock label="The server's last output" text={lines.join('\n')} /> : null;
+}
