@@ -2,10 +2,11 @@ import { pathToFileURL } from 'node:url';
 import type { ClientCapabilities, ListRootsResult } from '@modelcontextprotocol/client';
 import type { Answerer } from '../../connection/types';
 import type { Scope } from '../../contracts/identity';
+import { failure } from '../../contracts/problem';
 import { createSampler } from './sampling';
 import type { AnswererOptions, QuestionPrompts } from './types';
 
-export type { AnswererOptions, QuestionPrompts } from './types';
+export type { AnswererOptions, CallerElicit, QuestionPrompts } from './types';
 
 const MCP_APPS = { 'io.modelcontextprotocol/ui': { mimeTypes: ['text/html;profile=mcp-app'] } };
 
@@ -29,9 +30,12 @@ export function createAnswerer(options: AnswererOptions): Answerer {
 }
 
 function createElicitor({ label, prompts, redact, elicit }: AnswererOptions): Answerer['elicit'] {
-  const prompt = prompts?.elicit;
-  const ask: Answerer['elicit'] = elicit ?? (prompt && ((question, signal) => prompt(label(), question, signal)));
-  if (!ask) return undefined;
+  if (!elicit && !prompts?.elicit) return undefined;
+  const ask: Answerer['elicit'] = async (question, signal) => {
+    const answer = (await elicit?.(question, signal)) ?? (await prompts?.elicit?.(label(), question, signal));
+    if (!answer) throw failure('protocol', `${label()} has a question, and there is nobody to ask.`);
+    return answer;
+  };
   return async (question, signal) => {
     const { askSafely } = await import('./elicitation');
     return askSafely(question, { ask, redact, signal });

@@ -4,7 +4,6 @@ import type {
   ElicitRequestParams,
   ElicitResult,
 } from '@modelcontextprotocol/client';
-import type { Answerer } from '../../connection/types';
 import type { Scope } from '../../contracts/identity';
 import type { Redact } from '../../contracts/ports';
 
@@ -20,6 +19,9 @@ export interface QuestionPrompts {
   readonly sample?: Prompt<CreateMessageRequestParams, CreateMessageResult>;
 }
 
+/** A caller's own way to ask. No answer means that it cannot ask this kind of question, and Patchbay's prompt does. */
+export type CallerElicit = (question: ElicitRequestParams, signal: AbortSignal) => Promise<ElicitResult | undefined>;
+
 export interface AnswererOptions {
   readonly label: () => string;
   readonly prompts: QuestionPrompts | undefined;
@@ -27,6 +29,5 @@ export interface AnswererOptions {
   readonly redact: Redact;
   /** The user's lasting consent to this server's use of the editor's models. */
   readonly consent: { granted(): boolean; grant(): Promise<void> };
-  /** The caller's own. */
-  readonly elicit?: Answerer['elicit'];
+  readonly elicit?: CallerElicit;
 }

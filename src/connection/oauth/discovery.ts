@@ -1,0 +1,99 @@
+import {
+  checkResourceAllowed,
+  discoverAuthorizationServerMetadata,
+  discoverOAuthProtectedResourceMetadata,
+  extractWWWAuthenticateParams,
+  resourceUrlFromServerUrl,
+  type FetchLike,
+  type OAuthProtectedResourceMetadata,
+} from '@modelcontextprotocol/client';
+import { isRecord, parseJsonOrUndefined } from '../../contracts/json';
+import type { RemoteLaunch } from '../../contracts/launch';
+import { failure, PatchbayError } from '../../contracts/problem';
+import type { Issuer } from './grant';
+import { answeredInTime, type Patience } from './issuerFetch';
+import { placeOf } from './secureUrl';
+
+/** What the server's refusals have said about signing in. */
+export interface Challenge {
+  readonly resourceMetadataUrl?: URL;
+  /** From the last 401. */
+  readonly scope?: string;
+  /** From every 403 that asked for more. */
+  readonly stepUpScope?: string;
+}
+
+export interface Discovery {
+  readonly issuer: Issuer;
+  /** All that the server says it knows. */
+  readonly supportedScope?: string;
+}
+
+/** Draws the server's challenge with a request that has no effect, for a sign-in that no refusal came before. */
+export async function probeChallenge(launch: RemoteLaunch, fetch: FetchLike, patience: Patience): Promise<Challenge> {
+  const headers = new Headers(launch.headers);
+  headers.set('accept', 'application/json, text/event-stream');
+  const init: RequestInit = { headers };
+  if (launch.transport !== 'sse') {
+    headers.set('content-type', 'application/json');
+    Object.assign(init, { method: 'POST', body: JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'ping' }) });
+  }
+  const response = await answeredInTime(new URL(launch.url), patience, (signal) =>
+    fetch(launch.url, { ...init, signal }),
+  );
+  await response.body?.cancel();
+  const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(response);
+  return { resourceMetadataUrl, scope };
+}
+
+/** Runs afresh for every sign-in, so that a server can move to another issuer. */
+export async function discover(serverUrl: string, challenge: Challenge, fetch: FetchLike): Promise<Discovery> {
+  let resource: OAuthProtectedResourceMetadata | undefined;
+  let resourceFailure: PatchbayError | undefined;
+  try {
+    resource = await discoverOAuthProtectedResourceMetadata(serverUrl, challenge, fetch);
+  } catch (error) {
+    // A server without resource metadata is its own issuer.
+    if (error instanceof PatchbayError) resourceFailure = error;
+  }
+  if (resource) checkResource(serverUrl, resource.resource);
+
+  const named = resource?.authorization_servers?.[0];
+  const issuer = await readIssuer(named ?? new URL('/', serverUrl).href, fetch);
+  if (!issuer.metadata && resourceFailure) throw resourceFailure;
+  return {
+    issuer: { ...issuer, resource: resource?.resource },
+    supportedScope: resource?.scopes_supported?.join(' '),
+  };
+}
+
+function checkResource(serverUrl: string, resource: string): void {
+  const requestedResource = resourceUrlFromServerUrl(serverUrl);
+  if (checkResourceAllowed({ requestedResource, configuredResource: resource })) return;
+  const place = placeOf(new URL(resource));
+  throw failure(
+    'protocol',
+    `The server's sign-in metadata is for ${place === requestedResource.origin ? 'another path' : place}, ` +
+      'not for the configured URL, so Patchbay asks for no token. Check "url".',
+    { action: 'edit-config', field: 'url' },
+  );
+}
+
+async function readIssuer(url: string, fetch: FetchLike): Promise<Issuer> {
+  // The SDK drops `revocation_endpoint` from an OpenID document, so it is read from the answer itself.
+  let lastAnswer = '';
+  const metadata = await discoverAuthorizationServerMetadata(url, {
+    fetchFn: async (address, init) => {
+      const response = await fetch(address, init);
+      lastAnswer = await response.clone().text();
+      return response;
+    },
+  });
+  const document = metadata && parseJsonOrUndefined(lastAnswer);
+  const revocationEndpoint = isRecord(document) ? document.revocation_endpoint : undefined;
+  return {
+    url: metadata?.issuer ?? url,
+    metadata,
+    ...(typeof revocationEndpoint === 'string' && { revocationEndpoint }),
+  };
+}

@@ -1,0 +1,77 @@
+import type { FetchLike } from '@modelcontextprotocol/client';
+import { failure } from '../../contracts/problem';
+import { isSecureUrl, placeOf } from './secureUrl';
+
+const ANSWER_BYTES = 1024 * 1024;
+
+export interface Patience {
+  readonly requestMs: number;
+  readonly signal?: AbortSignal;
+}
+
+interface IssuerFetchOptions extends Patience {
+  /** Approved by the user, so its own metadata may be read over plain HTTP. */
+  readonly serverUrl: string;
+}
+
+/**
+ * The fetch for metadata, registration and tokens. It knows nothing of the server's configured headers, has a deadline
+ * and a size limit, and throws for a passing failure, so that no such answer is read as a verdict on the tokens.
+ */
+export function issuerFetch(fetch: FetchLike, { serverUrl, requestMs, signal }: IssuerFetchOptions): FetchLike {
+  return async (address, init = {}) => {
+    const url = new URL(address);
+    const isRead = (init.method ?? 'GET') === 'GET';
+    if (!(isRead && url.origin === new URL(serverUrl).origin)) requireSecure(url);
+    return answeredInTime(url, { requestMs, signal }, async (stop) => {
+      const response = await fetch(url, { ...init, signal: stop });
+      const body = await readBounded(response, url);
+      const { status, headers } = response;
+      // Discovery takes a proxy's 502 as "not at this path", and tries the next.
+      if (status === 429 || (status >= 500 && !(isRead && status === 502))) {
+        throw failure('transport', `${url.origin} answered HTTP ${status} to a sign-in request. Try again later.`);
+      }
+      return new Response(body.length > 0 ? body : null, { status, headers });
+    });
+  };
+}
+
+export async function answeredInTime<T>(
+  { origin }: URL,
+  { requestMs, signal }: Patience,
+  request: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const deadline = new AbortController();
+  const timer = setTimeout(() => {
+    deadline.abort(failure('timeout', `${origin} did not answer within ${requestMs / 1000} s. Try again.`));
+  }, requestMs);
+  const stop = signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal;
+  try {
+    return await request(stop);
+  } catch (error) {
+    stop.throwIfAborted();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+export function requireSecure(url: URL): void {
+  if (isSecureUrl(url)) return;
+  throw failure(
+    'protocol',
+    `The server wants to sign in at ${placeOf(url)}, but sign-in needs HTTPS (HTTP on loopback only). Tell its operator.`,
+  );
+}
+
+async function readBounded({ body }: Response, url: URL): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    size += chunk.length;
+    if (size > ANSWER_BYTES)
+      throw failure('protocol', `${url.origin} answered a sign-in request with more than 1 MiB.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,133 @@
+import type { FetchLike } from '@modelcontextprotocol/client';
+import { Emitter } from '../../contracts/events';
+import { failure, type PatchbayError } from '../../contracts/problem';
+import { createFetch } from '../http/fetch';
+import { Authorizer, hasAuthorizationHeader } from './authorizer';
+import { probeChallenge } from './discovery';
+import { signInFailure } from './errors';
+import type { Grant } from './grant';
+import { issuerFetch } from './issuerFetch';
+import { GrantKeeper } from './keeper';
+import { obtainGrant } from './signIn';
+import { GrantStore } from './store';
+import type { Deadlines, OAuthSession, OAuthSessionOptions, SignInUi } from './types';
+
+const DEADLINES: Deadlines = { signInMs: 600_000, requestMs: 30_000, syncMs: 5_000 };
+
+/** Reads the stored sign-in, and contacts nobody. */
+export async function createOAuthSession(options: OAuthSessionOptions): Promise<OAuthSession> {
+  const store = new GrantStore(options);
+  await store.sync();
+  return new Session(store, options);
+}
+
+class Session implements OAuthSession {
+  private readonly deadlines: Deadlines;
+  private readonly fetch: FetchLike;
+  private readonly keeper: GrantKeeper;
+  private readonly authorizer: Authorizer;
+  private readonly changed = new Emitter();
+  private attempt: { readonly stop: AbortController; readonly ended: Promise<unknown> } | undefined;
+  private mayReuseClient = true;
+  readonly onDidChange = this.changed.event;
+
+  constructor(
+    private readonly store: GrantStore,
+    private readonly options: OAuthSessionOptions,
+  ) {
+    this.deadlines = { ...DEADLINES, ...options.deadlines };
+    this.fetch = createFetch({ ca: options.launch.ca?.pem });
+    this.keeper = new GrantKeeper(store, this.fetchForIssuer(), options, this.deadlines);
+    this.authorizer = new Authorizer(store, this.keeper, options);
+    store.onDidChange(({ before, after }) => {
+      // A sign-out in another window also ends a sign-in that is waiting here.
+      if (before && !after) this.cancelSignIn();
+      if (liveId(before) !== liveId(after)) this.changed.fire();
+    });
+  }
+
+  get signedIn(): boolean {
+    return liveId(this.store.current) !== undefined;
+  }
+
+  readonly authorize = (fetch: FetchLike): FetchLike => this.authorizer.wrap(fetch);
+
+  async signIn(ui: SignInUi, signal: AbortSignal): Promise<void> {
+    if (hasAuthorizationHeader(this.options.launch)) {
+      throw failure('config', 'This server has an Authorization header. Remove it to sign in with OAuth.', {
+        action: 'edit-config',
+        field: 'headers',
+      });
+    }
+    this.cancelSignIn();
+    const stop = new AbortController();
+    const cancel = (): void => stop.abort(cancellation());
+    if (signal.aborted) cancel();
+    signal.addEventListener('abort', cancel);
+    const timer = setTimeout(() => stop.abort(timeout(this.deadlines.signInMs)), this.deadlines.signInMs);
+    // The attempt before has to give up its port first.
+    const running = Promise.resolve(this.attempt?.ended).then(() => this.completeSignIn(ui, stop.signal));
+    this.attempt = { stop, ended: Promise.allSettled([running]) };
+    try {
+      await running;
+    } catch (error) {
+      throw signInFailure(stop.signal.aborted ? stop.signal.reason : error, this.options.redact);
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', cancel);
+    }
+  }
+
+  async signOut(): Promise<void> {
+    this.cancelSignIn();
+    this.authorizer.challenge = undefined;
+    await this.keeper.signOut();
+  }
+
+  dispose(): void {
+    this.cancelSignIn();
+    this.store.dispose();
+    this.changed.dispose();
+  }
+
+  private async completeSignIn(ui: SignInUi, signal: AbortSignal): Promise<void> {
+    const { options, mayReuseClient } = this;
+    signal.throwIfAborted();
+    const previous = await this.store.read();
+    const patience = { requestMs: this.deadlines.requestMs, signal };
+    const challenge = this.authorizer.challenge ?? (await probeChallenge(options.launch, this.fetch, patience));
+    const fetch = this.fetchForIssuer(signal);
+    this.mayReuseClient = false;
+    const grant = await obtainGrant({ options, challenge, previous, mayReuseClient, ui, fetch, signal });
+    this.mayReuseClient = true;
+    const stored = await this.store.update(() => (signal.aborted ? undefined : grant));
+    if (stored === grant) return;
+    void this.keeper.revoke(grant);
+    signal.throwIfAborted();
+  }
+
+  private cancelSignIn(): void {
+    this.attempt?.stop.abort(cancellation());
+  }
+
+  private fetchForIssuer(signal?: AbortSignal): FetchLike {
+    return issuerFetch(this.fetch, { serverUrl: this.options.launch.url, requestMs: this.deadlines.requestMs, signal });
+  }
+}
+
+function liveId(grant: Grant | undefined): string | undefined {
+  return grant?.tokens && grant.id;
+}
+
+function cancellation(): PatchbayError {
+  return failure('cancelled', 'The sign-in was cancelled.');
+}
+
+function timeout(ms: number): PatchbayError {
+  return failure(
+    'timeout',
+    `The sign-in did not finish within ${Math.ceil(ms / 60_000)} min. Sign in again. If the browser ends on a page that ` +
+      'it cannot reach, give that address to "Patchbay: Paste Sign-in Callback URL".',
+    { action: 'sign-in' },
+  );
+}

@@ -1,0 +1,118 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import {
+  computeScopeUnion,
+  OAuthError,
+  startAuthorization,
+  validateAuthorizationResponseIssuer,
+  type FetchLike,
+} from '@modelcontextprotocol/client';
+import { abortable } from '../../contracts/async';
+import { findClient, offersRefresh, withConfiguredSecret } from './clients';
+import { discover, type Challenge, type Discovery } from './discovery';
+import { signInNeeded } from './errors';
+import { credentialsOf, type Grant, type Issuer } from './grant';
+import { requireSecure } from './issuerFetch';
+import { Redirects } from './redirect';
+import { TokenEndpoint } from './tokenEndpoint';
+import type { AcceptCallback, OAuthSessionOptions, SignInUi } from './types';
+
+const OFFLINE_ACCESS = 'offline_access';
+
+export interface SignInAttempt {
+  readonly options: OAuthSessionOptions;
+  readonly challenge: Challenge;
+  readonly previous: Grant | undefined;
+  readonly mayReuseClient: boolean;
+  readonly ui: SignInUi;
+  /** For the authorization server. It stops with `signal`. */
+  readonly fetch: FetchLike;
+  readonly signal: AbortSignal;
+}
+
+/** The authorization code flow with PKCE, from discovery to tokens. It stores nothing. */
+export async function obtainGrant(attempt: SignInAttempt): Promise<Grant> {
+  const { options, challenge, previous, ui, fetch, signal } = attempt;
+  const { url, oauth = {} } = options.launch;
+  const discovery = await discover(url, challenge, fetch);
+  const { issuer } = discovery;
+  requireSecure(new URL(issuer.metadata?.authorization_endpoint ?? issuer.url));
+  requireSecure(new URL(issuer.metadata?.token_endpoint ?? issuer.url));
+  const scope = scopeFor(attempt, discovery);
+
+  const { state, accept, callback } = expectCallback();
+  const redirects = new Redirects(ui, accept, oauth.callbackPort);
+  const receiver = ui.receiveCallbacks?.(accept);
+  try {
+    const mayReuse = attempt.mayReuseClient;
+    const client = await findClient({ oauth, issuer, scope, previous, mayReuse, redirects, ui, fetch, signal });
+    const authenticated = withConfiguredSecret(client, oauth);
+    credentialsOf({ client: authenticated }).forEach((secret) => options.onCredential(secret));
+    const { authorizationUrl, codeVerifier } = await startAuthorization(issuer.url, {
+      metadata: issuer.metadata,
+      resource: issuer.resource,
+      clientInformation: client.information,
+      redirectUrl: client.redirectUri,
+      scope,
+      state,
+    });
+    signal.throwIfAborted();
+    options.log.info(`Signing in at ${issuer.url}, with the redirect URI ${client.redirectUri}`);
+    // The editor may keep `openBrowser` waiting on a dialog while the answer arrives by another way.
+    const query = await abortable(
+      Promise.race([callback, ui.openBrowser(authorizationUrl).then(() => callback)]),
+      signal,
+    );
+    const answer = await new TokenEndpoint(issuer, authenticated, fetch).exchange({
+      ...codeIn(query, issuer),
+      codeVerifier,
+    });
+    return { id: randomUUID(), rotations: 0, issuer, client, tokens: answer.tokens, scope: answer.scope ?? scope };
+  } finally {
+    receiver?.dispose();
+    await redirects.close();
+  }
+}
+
+/** Only the first redirect with the right `state` counts. Any other is turned away, and the wait goes on. */
+function expectCallback(): { state: string; accept: AcceptCallback; callback: Promise<URLSearchParams> } {
+  const state = randomBytes(32).toString('base64url');
+  let deliver: ((query: URLSearchParams) => void) | undefined;
+  const callback = new Promise<URLSearchParams>((resolve) => (deliver = resolve));
+  const accept: AcceptCallback = (query) => {
+    if (!deliver || query.get('state') !== state || !(query.has('code') || query.has('error'))) return false;
+    deliver(query);
+    deliver = undefined;
+    return true;
+  };
+  return { state, accept, callback };
+}
+
+/** The configured scopes, else the challenge's, else all. A step-up adds to what the user has already granted. */
+function scopeFor(
+  { options, challenge, previous }: SignInAttempt,
+  { issuer, supportedScope }: Discovery,
+): string | undefined {
+  const configured = options.launch.oauth?.scopes?.join(' ');
+  const granted = previous?.issuer.url === issuer.url ? previous.scope : undefined;
+  const scope = challenge.stepUpScope
+    ? computeScopeUnion(configured, granted ?? challenge.scope, challenge.stepUpScope)
+    : (configured ?? computeScopeUnion(challenge.scope ?? supportedScope, granted));
+  const canStayOffline = offersRefresh(issuer) && issuer.metadata?.scopes_supported?.includes(OFFLINE_ACCESS);
+  // Alone, `offline_access` would take the place of the issuer's default scopes.
+  return computeScopeUnion(scope, scope && canStayOffline ? OFFLINE_ACCESS : undefined);
+}
+
+/** `iss` is checked first: nothing in an answer from another issuer is used, not even its error. */
+function codeIn(query: URLSearchParams, { metadata }: Issuer): { code: string; iss?: string } {
+  const iss = query.get('iss') ?? undefined;
+  validateAuthorizationResponseIssuer({
+    iss,
+    expectedIssuer: metadata?.issuer,
+    issParameterSupported: metadata?.authorization_response_iss_parameter_supported === true,
+  });
+  const error = query.get('error');
+  if (error) throw new OAuthError(error, query.get('error_description') ?? error);
+  const code = query.get('code');
+  if (!code) throw signInNeeded('The authorization server sent the browser back without a code. Sign in again.');
+  return { code, iss };
+}
