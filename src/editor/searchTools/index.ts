@@ -1,0 +1,43 @@
+import * as vscode from 'vscode';
+import type { OfferedTool } from '../../contracts/tools';
+import { CALL_TOOL, FIND_TOOLS } from '../../tools/search/pairNames';
+import type { EditorContext } from '../context';
+import type { SearchTools } from './searchTools';
+
+const HAS_SEARCHED_TOOLS = 'patchbay.hasSearchedTools';
+
+/** Registers the two tools that stand for every server behind search, and shows them only while there is one. */
+export function registerSearchTools(context: EditorContext): vscode.Disposable {
+  const { manager, ready } = context;
+  let loading: Promise<SearchTools> | undefined;
+  const load = (): Promise<SearchTools> =>
+    (loading ??= Promise.all([import('./searchTools'), ready]).then(
+      ([loaded]) => new loaded.SearchTools(manager, isSearched),
+    ));
+
+  let isShown = false;
+  const showOrHide = (): void => {
+    if (isShown === manager.snapshot().tools.some(isSearched)) return;
+    isShown = !isShown;
+    void vscode.commands.executeCommand('setContext', HAS_SEARCHED_TOOLS, isShown);
+  };
+  // The key outlives a restart of the extension host.
+  void vscode.commands.executeCommand('setContext', HAS_SEARCHED_TOOLS, false);
+  showOrHide();
+
+  return vscode.Disposable.from(
+    manager.onDidChange(showOrHide),
+    vscode.lm.registerTool<unknown>(FIND_TOOLS, {
+      prepareInvocation: () => ({ invocationMessage: 'Finding MCP tools' }),
+      invoke: async (options) => (await load()).find(options),
+    }),
+    vscode.lm.registerTool<unknown>(CALL_TOOL, {
+      prepareInvocation: async ({ input }) => (await load()).prepareCall(input),
+      invoke: async ({ input }, token) => (await load()).call(input, token),
+    }),
+  );
+}
+
+function isSearched({ exposure, appOnly }: OfferedTool): boolean {
+  return exposure === 'search' && !appOnly;
+}

@@ -1,0 +1,64 @@
+import type { CallToolResult } from '@modelcontextprotocol/client';
+import * as vscode from 'vscode';
+import type { OfferedTool } from '../../contracts/tools';
+import type { Manager } from '../../manager/types';
+import { confirmationOf } from '../../tools/search/confirmation';
+import { SearchPair } from '../../tools/search/pair';
+
+/** The search pair in the editor's terms. */
+export class SearchTools {
+  private readonly pair: SearchPair;
+
+  constructor(
+    private readonly manager: Manager,
+    covers: (tool: OfferedTool) => boolean,
+  ) {
+    this.pair = new SearchPair(manager, covers);
+  }
+
+  async find(options: vscode.LanguageModelToolInvocationOptions<unknown>): Promise<vscode.LanguageModelToolResult> {
+    return toEditorResult(await this.pair.find(options.input, options.tokenizationOptions?.tokenBudget));
+  }
+
+  /** An unknown name is confirmed too: its server may connect between now and the call. */
+  prepareCall(input: unknown): vscode.PreparedToolInvocation {
+    const request = this.pair.request(input);
+    const tool = request.target?.tool;
+    const servers = tool ? [tool.serverKey] : this.manager.servers().map(({ key }) => key);
+    const { title, markdown, progress } = confirmationOf(request, (text) =>
+      servers.reduce((masked, key) => this.manager.redact(key, masked), text),
+    );
+    const invocationMessage = new vscode.MarkdownString(progress);
+    if (tool && this.manager.trust.permission(tool.serverKey, tool.toolName) === 'allow') return { invocationMessage };
+    return { invocationMessage, confirmationMessages: { title, message: new vscode.MarkdownString(markdown) } };
+  }
+
+  async call(input: unknown, token: vscode.CancellationToken): Promise<vscode.LanguageModelToolResult> {
+    const abort = new AbortController();
+    const listener = token.onCancellationRequested(() => abort.abort());
+    if (token.isCancellationRequested) abort.abort();
+    try {
+      const result = await this.pair.call(input, async ({ serverKey, toolName }, args) => {
+        const reply = await this.manager.call(serverKey, toolName, args, { name: 'Chat', signal: abort.signal });
+        return reply.forModel;
+      });
+      return toEditorResult(result);
+    } catch (error) {
+      throw abort.signal.aborted ? new vscode.CancellationError() : error;
+    } finally {
+      listener.dispose();
+    }
+  }
+}
+
+/** The editor joins text parts with nothing between them. */
+function toEditorResult({ content }: CallToolResult): vscode.LanguageModelToolResult {
+  return new vscode.LanguageModelToolResult(
+    content.flatMap((block, index): (vscode.LanguageModelDataPart | vscode.LanguageModelTextPart)[] => {
+      if (block.type === 'image')
+        return [vscode.LanguageModelDataPart.image(Buffer.from(block.data, 'base64'), block.mimeType)];
+      const separator = content[index - 1]?.type === 'text' ? '\n' : '';
+      return block.type === 'text' ? [new vscode.LanguageModelTextPart(separator + block.text)] : [];
+    }),
+  );
+}

@@ -1,0 +1,54 @@
+import { clip, count, revealInvisible } from '../../contracts/text';
+import type { CallRequest } from './pair';
+
+const NAME_CHARACTERS = 200;
+const VALUE_CHARACTERS = 2000;
+const ARGUMENT_CHARACTERS = 20_000;
+
+export interface Confirmation {
+  readonly title: string;
+  readonly markdown: string;
+  /** Markdown, for while the call runs. */
+  readonly progress: string;
+}
+
+/** Every word from a server or a model stands inside code, where Markdown means nothing. */
+export function confirmationOf({ name, args, target }: CallRequest, redact: (text: string) => string): Confirmation {
+  const tool = target ? `${code(target.tool.toolName)} from ${code(target.server)}` : code(name);
+  const question = target
+    ? `Run ${tool}?`
+    : `Run ${tool}? No tool has this name now, so the model will get the nearest names.`;
+  return {
+    title: target ? `Run ${words(target.tool.toolName)} from ${words(target.server)}` : 'Run an MCP tool',
+    markdown: `${question}\n\n${argumentsBlock(args, redact)}`,
+    progress: `Running ${tool}`,
+  };
+}
+
+function argumentsBlock(args: unknown, redact: (text: string) => string): string {
+  const json = (valueLength: number): string =>
+    JSON.stringify(
+      args,
+      (_key, value: unknown) => (typeof value === 'string' ? cut(redact(value), valueLength) : value),
+      2,
+    );
+  const whole = json(Infinity);
+  // Long values are cut first, so that one cannot push another argument out of sight.
+  const fitting = whole.length <= ARGUMENT_CHARACTERS ? whole : json(VALUE_CHARACTERS);
+  const shown = revealInvisible(cut(redact(fitting), ARGUMENT_CHARACTERS));
+  // No line of JSON starts with a backtick, so nothing in it can close the fence.
+  return `\`\`\`json\n${shown}\n\`\`\``;
+}
+
+function cut(text: string, length: number): string {
+  return text.length <= length ? text : `${clip(text, length)} (${count(text.length - length + 1, 'more character')})`;
+}
+
+function code(name: string): string {
+  return `\`${revealInvisible(clip(name, NAME_CHARACTERS)).replace(/\s+/g, ' ').replaceAll('`', "'") || ' '}\``;
+}
+
+/** The editor shows a title as Markdown in chat and as plain text in a dialog, so it holds what is safe in both. */
+function words(name: string): string {
+  return clip(name, NAME_CHARACTERS).replace(/[^\p{L}\p{N}_…-]+/gu, ' ');
+}

@@ -1,0 +1,190 @@
+import type { CallToolResult } from '@modelcontextprotocol/client';
+import type { ServerKey } from '../../contracts/identity';
+import { isRecord, parseJsonOrUndefined } from '../../contracts/json';
+import { STATE_WORDS, type ServerStatus } from '../../contracts/status';
+import { clip, count } from '../../contracts/text';
+import type { OfferedTool, ToolSnapshot } from '../../contracts/tools';
+import { argumentProblems } from '../arguments';
+import { describeTools, directory } from './answers';
+import { nearest, simplify } from './nearest';
+import { CALL_TOOL, FIND_TOOLS } from './pairNames';
+import { ToolIndex, type ServerTools } from './toolIndex';
+
+/** The manager, as far as the pair needs it. */
+export interface ToolSource {
+  snapshot(): ToolSnapshot;
+  servers(): readonly Pick<ServerStatus, 'key' | 'label' | 'state'>[];
+}
+
+/** What an input to the call tool asks for. */
+export interface CallRequest {
+  readonly name: string;
+  readonly args: unknown;
+  /** Missing when the pair has no tool of that name. */
+  readonly target?: { readonly tool: OfferedTool; readonly server: string };
+}
+
+export type Dispatch = (tool: OfferedTool, args: Record<string, unknown>) => Promise<CallToolResult>;
+
+interface Covered {
+  readonly snapshot: ToolSnapshot;
+  readonly servers: readonly ServerTools[];
+  readonly byName: ReadonlyMap<string, NonNullable<CallRequest['target']>>;
+}
+
+const MATCHES = { usual: 5, most: 20 };
+const TOKENS = { eachMatch: 800, matches: 8000, named: 16_000, directory: 6000 };
+const NEAREST_NAMES = 5;
+const ECHO_CHARACTERS = 100;
+const DIRECTORY_HINT = `For a directory of all servers and tool names, call ${FIND_TOOLS} with no query.`;
+
+/** Two tools that stand for many: one finds them, the other calls them. Inputs come from a model, unchecked. */
+export class SearchPair {
+  private readonly index = new ToolIndex();
+  private latest?: Covered;
+
+  constructor(
+    private readonly source: ToolSource,
+    private readonly covers: (tool: OfferedTool) => boolean = () => true,
+  ) {}
+
+  /** The best matches first. */
+  search(query: string, limit = MATCHES.usual): Promise<OfferedTool[]> {
+    return this.index.search(this.covered().servers, query, limit);
+  }
+
+  /** `room` is the most tokens that the caller can take. */
+  async find(input: unknown, room = Infinity): Promise<CallToolResult> {
+    const { query, server, limit } = isRecord(input) ? input : {};
+    const wanted = textOf(query);
+    const { servers: all, snapshot } = this.covered();
+    const servers = serversNamed(textOf(server), all);
+    if (all.length === 0) return answer('No tools are available through search now.', ...this.pending());
+    if (servers.length === 0) return this.noSuchServer(textOf(server));
+
+    if (wanted === '' || wanted === '*') {
+      return answer(
+        directory(servers, Math.min(room, TOKENS.directory)),
+        `For a tool's full name and input schema, call ${FIND_TOOLS} with its name as the query. With "server" and no query, it lists that server's tools in more detail. ${DIRECTORY_HINT}`,
+        ...this.pending(),
+      );
+    }
+    const most = Math.min(MATCHES.most, Number(limit) >= 1 ? Math.floor(Number(limit)) : MATCHES.usual);
+    const named = this.toolsNamed(wanted).slice(0, MATCHES.most);
+    const found = named.length > 0 ? named : await this.matches(servers, wanted, most);
+    // Indexing takes a moment, in which a tool may have been switched off.
+    const tools =
+      this.covered().snapshot === snapshot ? found : found.filter(({ name }) => this.covered().byName.has(name));
+    if (tools.length === 0) return answer(`No tool matches. Try other words. ${DIRECTORY_HINT}`, ...this.pending());
+    const budget =
+      named.length > 0 ? TOKENS.named : Math.min(TOKENS.matches, TOKENS.eachMatch * Math.max(most, MATCHES.usual));
+    return answer(
+      describeTools(tools, Math.min(room, budget)),
+      `Run one with ${CALL_TOOL}. If none fits, try other words. ${DIRECTORY_HINT}`,
+      ...this.pending(),
+    );
+  }
+
+  /** Only an exact name counts, so that what the user confirms is what runs. */
+  request(input: unknown): CallRequest {
+    const { name, arguments: given } = isRecord(input) ? input : {};
+    // Some models send the object as JSON text.
+    const args = typeof given === 'string' ? (parseJsonOrUndefined(given || '{}') ?? given) : (given ?? {});
+    return { name: textOf(name), args, target: this.covered().byName.get(textOf(name)) };
+  }
+
+  /** A wrong name or wrong arguments get an `isError` answer that helps, and nothing is sent. */
+  async call(input: unknown, dispatch: Dispatch): Promise<CallToolResult> {
+    const { name, args, target } = this.request(input);
+    if (!target) return this.noSuchTool(name);
+    const problems = isRecord(args)
+      ? argumentProblems(target.tool.inputSchema, args)
+      : ['arguments: Must be an object.'];
+    if (isRecord(args) && problems.length === 0) return dispatch(target.tool, args);
+    return refusal(
+      `${name} was not called, because the arguments do not match its input schema:\n${problems.join('\n')}`,
+      describeTools([target.tool], TOKENS.named),
+    );
+  }
+
+  /** A tool's own name, as the directory shows it, comes before every other match. */
+  private async matches(servers: readonly ServerTools[], query: string, limit: number): Promise<OfferedTool[]> {
+    const exact = servers.flatMap(({ label, tools }) => {
+      const name = `mcp__${label}__${query}`;
+      return tools.filter((tool) => tool.toolName === query || tool.name === name);
+    });
+    return [...new Set([...exact, ...(await this.index.search(servers, query, limit))])].slice(0, limit);
+  }
+
+  private toolsNamed(query: string): OfferedTool[] {
+    const tools = [...new Set(query.split(/[\s,]+/))].map((name) => this.covered().byName.get(name)?.tool);
+    return tools.every((tool) => tool !== undefined) ? tools : [];
+  }
+
+  private noSuchTool(name: string): CallToolResult {
+    if (this.source.snapshot().tools.some((tool) => tool.name === name && !tool.appOnly)) {
+      return refusal(`${name} is not behind search. It is offered as a tool of its own: call that one.`);
+    }
+    const tools = this.covered().servers.flatMap((server) => server.tools);
+    const names = nearest(name, tools, (tool) => [tool.name, tool.toolName], NEAREST_NAMES).map((tool) => tool.name);
+    return refusal(
+      `No available tool is named "${clip(name, ECHO_CHARACTERS)}".${names.length > 0 ? ` The nearest names: ${names.join(', ')}.` : ''}`,
+      DIRECTORY_HINT,
+      ...this.pending(),
+    );
+  }
+
+  private noSuchServer(name: string): CallToolResult {
+    const state = this.source.servers().find(({ label }) => label === name)?.state;
+    const labels = nearest(name, this.covered().servers, ({ label }) => [label], NEAREST_NAMES).map(
+      ({ label }) => label,
+    );
+    return refusal(
+      state
+        ? `The server "${name}" has no tools behind search. Its state: ${STATE_WORDS[state]}.`
+        : `No server is named "${clip(name, ECHO_CHARACTERS)}". The nearest names: ${labels.join(', ')}.`,
+      DIRECTORY_HINT,
+    );
+  }
+
+  private pending(): string[] {
+    const starting = this.source.servers().filter(({ state }) => state === 'starting').length;
+    return starting > 0 ? [`Still starting: ${count(starting, 'server')}. More tools may appear in a moment.`] : [];
+  }
+
+  private covered(): Covered {
+    const snapshot = this.source.snapshot();
+    if (this.latest?.snapshot === snapshot) return this.latest;
+    const labels = new Map(this.source.servers().map(({ key, label }) => [key, label]));
+    const servers = new Map<ServerKey, ServerTools & { tools: OfferedTool[] }>();
+    const byName = new Map<string, { tool: OfferedTool; server: string }>();
+    for (const tool of snapshot.tools) {
+      if (tool.appOnly || !this.covers(tool)) continue;
+      const key = tool.serverKey;
+      const server = servers.get(key) ?? { key, label: labels.get(key) ?? tool.serverId, tools: [] };
+      servers.set(key, server);
+      server.tools.push(tool);
+      byName.set(tool.name, { tool, server: server.label });
+    }
+    this.index.keepOnly(new Set(servers.keys()));
+    return (this.latest = { snapshot, servers: [...servers.values()], byName });
+  }
+}
+
+/** The server of that label, else those whose label holds it; all of them for no name. */
+function serversNamed(name: string, servers: readonly ServerTools[]): readonly ServerTools[] {
+  const exact = servers.filter(({ label }) => label === name);
+  return exact.length > 0 ? exact : servers.filter(({ label }) => simplify(label).includes(simplify(name)));
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value.trim() : '';
+}
+
+function answer(...paragraphs: string[]): CallToolResult {
+  return { content: [{ type: 'text', text: paragraphs.join('\n\n') }] };
+}
+
+function refusal(...paragraphs: string[]): CallToolResult {
+  return { ...answer(...paragraphs), isError: true };
+}

@@ -1,0 +1,55 @@
+import { Queue, timeSlicer } from '../../contracts/async';
+import type { ServerKey } from '../../contracts/identity';
+import type { OfferedTool } from '../../contracts/tools';
+import { conceptsOf, type Lexicon } from './query';
+import { rank } from './rank';
+import { buildSegment, type Segment } from './segment';
+
+export interface ServerTools {
+  readonly key: ServerKey;
+  readonly label: string;
+  readonly tools: readonly OfferedTool[];
+}
+
+/** Indexes a server when it is first searched, and again only when its tools have changed. */
+export class ToolIndex {
+  private readonly segments = new Map<ServerKey, Segment>();
+  private readonly builds = new Queue();
+
+  async search(servers: readonly ServerTools[], query: string, limit: number): Promise<OfferedTool[]> {
+    const segments = await this.builds.run(() => this.segmentsOf(servers));
+    return rank(segments, conceptsOf(query, lexiconOf(segments)), limit);
+  }
+
+  /** Forgets the servers that are gone. */
+  keepOnly(keys: ReadonlySet<ServerKey>): void {
+    for (const key of this.segments.keys()) if (!keys.has(key)) this.segments.delete(key);
+  }
+
+  private async segmentsOf(servers: readonly ServerTools[]): Promise<Segment[]> {
+    const pause = timeSlicer();
+    const segments: Segment[] = [];
+    for (const server of servers) {
+      const known = this.segments.get(server.key);
+      const segment = known && isCurrent(known, server) ? known : await buildSegment(server.label, server.tools, pause);
+      this.segments.set(server.key, segment);
+      segments.push(segment);
+    }
+    return segments;
+  }
+}
+
+function isCurrent(segment: Segment, { label, tools }: ServerTools): boolean {
+  return (
+    segment.label === label &&
+    segment.tools.length === tools.length &&
+    segment.tools.every((tool, index) => tool === tools[index])
+  );
+}
+
+function lexiconOf(segments: readonly Segment[]): Lexicon {
+  return {
+    has: (term) => segments.some(({ postings }) => postings.has(term)),
+    startingLike: (term) => [...new Set(segments.flatMap(({ byInitial }) => byInitial.get(term.charAt(0)) ?? []))],
+  };
+}
