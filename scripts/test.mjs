@@ -6,7 +6,7 @@ import { join, relative, resolve, sep } from 'node:path';
 import { parseArgs } from 'node:util';
 import { loopbackOnly, succeeds } from './lib/processes.mjs';
 import { installDependencies, main, ROOT } from './lib/project.mjs';
-import { codeServer, node24 } from './lib/toolchain.mjs';
+import { node24, usesCodeServer } from './lib/toolchain.mjs';
 
 const CHECKS = {
   lint: [
@@ -19,11 +19,11 @@ const CHECKS = {
   ],
 };
 
-/** `fetch` gets what a tier needs before it loses the network. If that fails, the tests that need it say so. */
+/** `prepare` fetches what a tier needs, and resolves to whether it can then do without the network. */
 const TIERS = {
-  unit: { timeout: 30_000 },
-  integration: { timeout: 60_000, fetch: node24 },
-  editor: { timeout: 180_000, fetch: codeServer },
+  unit: { timeout: 30_000, prepare: async () => true },
+  integration: { timeout: 60_000, prepare: node24 },
+  editor: { timeout: 180_000, prepare: usesCodeServer },
 };
 
 /** A check counts only when it fails, so that the total of passes is a count of tests. */
@@ -36,7 +36,11 @@ async function runCheck(name) {
 }
 
 async function runTier(name, paths, grep) {
-  await TIERS[name].fetch?.().catch((error) => console.error(error.message));
+  const isOffline = await TIERS[name].prepare().catch((error) => {
+    // The tests that need it will fail, and the others still run.
+    console.error(error.message);
+    return true;
+  });
   const scratch = await mkdtemp(join(tmpdir(), 'patchbay-counts-'));
   const countsPath = join(scratch, 'counts.json');
   const mocha = [
@@ -46,9 +50,7 @@ async function runTier(name, paths, grep) {
     ...(grep ? ['--grep', grep] : []),
     ...paths,
   ];
-  // Desktop VS Code is downloaded by the tier itself, and reaches its display through the network namespace.
-  const needsNetwork = name === 'editor' && process.env.PATCHBAY_EDITOR === 'desktop';
-  const [command, args] = needsNetwork ? [process.execPath, mocha] : loopbackOnly(process.execPath, mocha);
+  const [command, args] = isOffline ? loopbackOnly(process.execPath, mocha) : [process.execPath, mocha];
   const ok = await succeeds(command, args, { cwd: ROOT });
   const counts = existsSync(countsPath) ? JSON.parse(await readFile(countsPath, 'utf8')) : {};
   await rm(scratch, { recursive: true });

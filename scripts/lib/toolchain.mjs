@@ -64,3 +64,8 @@ export function codeServerEnv(program, env) {
 export function chromium() {
   return process.env.PATCHBAY_CHROMIUM ?? findOnPath('chromium', 'chromium-browser', 'google-chrome');
 }
+
+/** Whether the editor tier runs in code-server, which this fetches. Desktop VS Code needs the network for its download. */
+export async function usesCodeServer() {
+  return process.env.PATCHBAY_EDITOR !== 'desktop' && Boolean(chromium() && (await codeServer()));
+}

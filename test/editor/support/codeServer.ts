@@ -19,20 +19,18 @@ interface Program {
 /** The browser keeps the editor's secrets and state by origin, so a profile keeps its port. */
 const ports = new WeakMap<Profile, string>();
 
-export async function findCodeServer(): Promise<Launcher | undefined> {
-  const browser: string | undefined = chromium();
-  const program: Program | undefined = browser ? await codeServer() : undefined;
-  if (!browser || !program) return undefined;
+export async function findCodeServer(): Promise<Launcher> {
+  const program: Program = await codeServer();
   return {
     kind: 'code-server',
     async cli(args, env) {
       await promisify(execFile)(program.command, [...program.args, ...args], { env: codeServerEnv(program, env) });
     },
-    launch: (launch) => start(program, browser, launch),
+    launch: (launch) => start(program, launch),
   };
 }
 
-async function start(program: Program, browserPath: string, launch: Launch): Promise<Application> {
+async function start(program: Program, launch: Launch): Promise<Application> {
   const { profile } = launch;
   const server = spawnServer(program, launch);
   const exited = once(server, 'exit');
@@ -42,7 +40,7 @@ async function start(program: Program, browserPath: string, launch: Launch): Pro
   const [origin, browser] = await Promise.all([
     within('code-server to listen', addressOf(server, join(profile.root, 'code-server.log'))),
     playwright.launchPersistentContext(join(profile.root, 'browser'), {
-      executablePath: browserPath,
+      executablePath: chromium(),
       viewport: { width: 1280, height: 800 },
       permissions: ['clipboard-read', 'clipboard-write'],
       args: ['--disable-gpu', '--disable-quic'],

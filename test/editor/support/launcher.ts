@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Page } from 'playwright-core';
+import { usesCodeServer } from '../../../scripts/lib/toolchain.mjs';
 import { findCodeServer } from './codeServer';
 import { findDesktop } from './desktop';
 import { ROOT, type Profile } from './profile';
@@ -64,8 +65,7 @@ async function packageInto(folder: string): Promise<string> {
 }
 
 async function findLauncher(): Promise<Launcher> {
-  const codeServer = process.env.PATCHBAY_EDITOR === 'desktop' ? undefined : await findCodeServer();
-  if (codeServer) return codeServer;
+  if (await usesCodeServer()) return findCodeServer();
   try {
     return await findDesktop();
   } catch (cause) {

@@ -1,0 +1,93 @@
+import { Editor, until, type EditorOptions } from '../editor/support';
+import { stdioServer } from '../support/servers';
+import type { Corpus } from './corpus';
+
+export const editorVersions = new Set<string>();
+
+/** Runs `measure` in a new editor that asks for no tool's confirmation. */
+export async function withEditor<T>(options: EditorOptions, measure: (editor: Editor) => Promise<T>): Promise<T> {
+  const editor = new Editor();
+  try {
+    await editor.start({ ...options, settings: { 'chat.tools.global.autoApprove': true, ...options.settings } });
+    await editor.command('setContext', 'vscode.chat.tools.global.autoApprove.testMode', true);
+    const version = await editor.run(({ vscode }) => `VS Code ${vscode.version}, Node ${process.versions.node}`);
+    editorVersions.add(`${version}, ${editor.kind}`);
+    return await measure(editor);
+  } finally {
+    await editor.stop();
+  }
+}
+
+export function patchbayConfig(mcpServers: object) {
+  return { '.patchbay/mcp.json': { version: 3, mcpServers } };
+}
+
+/** One stdio process for each server of the corpus, which lists that server's tools. */
+export function configFor(corpus: Corpus) {
+  const entries = Object.entries(corpus).map(([id, tools]) => [id, stdioServer({ tools }).entry]);
+  return patchbayConfig(Object.fromEntries(entries));
+}
+
+export async function approveAndList(editor: Editor, corpus: Corpus): Promise<void> {
+  const count = Object.keys(corpus).length;
+  await until('the servers to be read', () => editor.run(({ patchbay }, n) => patchbay.servers().length === n, count));
+  await editor.approveAll();
+  await until(
+    'every server to be listed',
+    () => editor.run(({ patchbay }) => patchbay.servers().every((s) => s.offer)),
+    300_000,
+  );
+}
+
+/** Starts a server of .vscode/mcp.json in the editor's own client, and resolves to the name of this tool. */
+export function builtInTool(editor: Editor, id: string, toolName: string): Promise<string> {
+  return until(`the built-in client's ${toolName}`, async () => {
+    await editor.command('workbench.mcp.startServer', builtInId(id));
+    return (await editor.toolNames()).find((name) => name.endsWith(`_${toolName}`));
+  });
+}
+
+export function builtInId(id: string): string {
+  return `mcp.config.ws0.${id}`;
+}
+
+/** The time from when the editor began to load Patchbay's code until a search finds the corpus's last tool. */
+export function timeUntilSearchable(editor: Editor, corpus: Corpus, state: 'idle' | 'connected'): Promise<number> {
+  const [server, tools] = Object.entries(corpus).at(-1)!;
+  return editor.run(
+    async ({ vscode, patchbay }, name, state) => {
+      const marks: { name: string; startTime: number }[] = (globalThis as any).MonacoPerformanceMarks.getMarks();
+      const activatedAt = marks.find((mark) =>
+        mark.name.endsWith('willLoadExtensionCode/patchbay.patchbay'),
+      )!.startTime;
+      const isFound = async () => {
+        const servers = patchbay.servers();
+        if (servers.length === 0 || servers.some((server) => server.state !== state)) return false;
+        if (!vscode.lm.tools.some((tool) => tool.name === 'patchbay_find_tools')) return false;
+        const options = { input: { query: name }, toolInvocationToken: undefined };
+        const { content } = await vscode.lm.invokeTool('patchbay_find_tools', options);
+        return content.some((part: any) => part.value.includes(name) && part.value.includes('"properties"'));
+      };
+      while (!(await isFound())) {
+        if (Date.now() - activatedAt > 300_000) throw new Error(`${name} was never found.`);
+        await new Promise((resolve) => setTimeout(resolve, 10));
+      }
+      return Date.now() - activatedAt;
+    },
+    `mcp__${server}__${tools.at(-1)!.name}`,
+    state,
+  );
+}
+
+/** Calls a tool, timed inside the extension host. */
+export function timedCall(editor: Editor, name: string, input: object): Promise<{ ms: number; text: string }> {
+  return editor.run(
+    async ({ vscode }, name, input) => {
+      const startedAt = performance.now();
+      const { content } = await vscode.lm.invokeTool(name, { input, toolInvocationToken: undefined });
+      return { ms: performance.now() - startedAt, text: content.map((part: any) => part.value ?? '').join('\n') };
+    },
+    name,
+    input,
+  );
+}

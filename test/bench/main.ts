@@ -1,0 +1,46 @@
+import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
+import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { readToolSearchData } from './corpus';
+import { editorVersions } from './editor';
+import type { Figure, Row } from './figures';
+import { activation } from './rows/activation';
+import { call } from './rows/call';
+import { onDemand } from './rows/onDemand';
+import { scale } from './rows/scale';
+import { search } from './rows/search';
+import { start } from './rows/start';
+
+const ROWS: Record<string, Row> = { call, start, search, 'on-demand': onDemand, activation, scale };
+
+function format({ what, measured, target }: Figure): string {
+  return `| ${what} | ${measured} | ${target?.text ?? ''} | ${target ? (target.isMet ? 'met' : '**missed**') : ''} |`;
+}
+
+async function main(): Promise<void> {
+  const { values, positionals } = parseArgs({ allowPositionals: true, options: { 'tool-search': { type: 'string' } } });
+  const unknown = positionals.find((name) => !Object.hasOwn(ROWS, name));
+  if (unknown) throw new Error(`There is no row "${unknown}". The rows are ${Object.keys(ROWS).join(', ')}.`);
+  const folder = values['tool-search'];
+  const data = folder ? readToolSearchData(resolve(process.env.INIT_CWD ?? '.', folder)) : undefined;
+
+  const gigabytes = Math.round(totalmem() / 2 ** 30);
+  console.log(
+    `${availableParallelism()} cores (${cpus()[0]?.model}), ${gigabytes} GB, load ${loadavg()[0]?.toFixed(1)}\n`,
+  );
+  console.log('| What | Measured | Target | |\n| --- | --- | --- | --- |');
+  for (const name of positionals.length > 0 ? positionals : Object.keys(ROWS)) {
+    try {
+      for (const figure of await ROWS[name]!(data)) console.log(format(figure));
+    } catch (error) {
+      console.error(`The row "${name}" failed.`, error);
+      process.exitCode = 1;
+    }
+  }
+  console.log(`\n${[...editorVersions].join('\n')}`);
+}
+
+main().catch((error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});

@@ -1,0 +1,64 @@
+import type { Editor } from '../../editor/support';
+import { generateCorpus, generateQueries } from '../corpus';
+import { approveAndList, configFor, timedCall, timeUntilSearchable, withEditor } from '../editor';
+import { median, megabytes, ms, percentile, ratio, under, type Row } from '../figures';
+
+const TOOLS_EACH = 100;
+const SEARCHES = 300;
+
+function heapBytes(editor: Editor): Promise<number> {
+  return editor.run(({ require }) => {
+    require('node:v8').setFlagsFromString('--expose-gc');
+    require('node:vm').runInNewContext('gc')();
+    return process.memoryUsage().heapUsed;
+  });
+}
+
+/** The longest that a 1 ms timer in the extension host was kept waiting during `work`. */
+async function longestBlock(editor: Editor, work: () => Promise<unknown>): Promise<number> {
+  await editor.run(({ require, state }) => {
+    state.delays = require('node:perf_hooks').monitorEventLoopDelay({ resolution: 1 });
+    state.delays.enable();
+  });
+  await work();
+  return editor.run(({ state }) => {
+    state.delays.disable();
+    return state.delays.max / 1e6;
+  });
+}
+
+function measure(servers: number) {
+  const corpus = generateCorpus(servers, TOOLS_EACH);
+  return withEditor({}, async (editor) => {
+    const emptyHeap = await heapBytes(editor);
+    await editor.sidebar();
+    const blockedAdding = await longestBlock(editor, () => {
+      editor.write(configFor(corpus));
+      return approveAndList(editor, corpus);
+    });
+
+    await editor.reload();
+    let readyMs = 0;
+    const searchTimes: number[] = [];
+    const blockedOpening = await longestBlock(editor, async () => {
+      readyMs = await timeUntilSearchable(editor, corpus, 'connected');
+      for (const query of generateQueries(SEARCHES)) {
+        searchTimes.push((await timedCall(editor, 'patchbay_find_tools', { query })).ms);
+      }
+    });
+    const heap = (await heapBytes(editor)) - emptyHeap;
+    return { readyMs, searchTimes, heap, blocked: Math.max(blockedAdding, blockedOpening) };
+  });
+}
+
+export const scale: Row = async () => {
+  const tenth = await measure(10);
+  const whole = await measure(100);
+  return [
+    under('100 servers, 10,000 tools: search p95', percentile(whole.searchTimes, 0.95), 20),
+    under('Longest block of the extension host', whole.blocked, 100),
+    ratio('Time until all are connected and searchable, against a tenth', whole.readyMs, tenth.readyMs, 12, ms),
+    ratio('Median search, against a tenth', median(whole.searchTimes), median(tenth.searchTimes), 12, ms),
+    ratio('Heap, against a tenth', whole.heap, tenth.heap, 12, megabytes),
+  ];
+};
