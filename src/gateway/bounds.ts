@@ -2,6 +2,7 @@ import type { CompleteResult, ContentBlock, GetPromptResult, ReadResourceResult 
 import { LIMITS } from '../contracts/limits';
 import { failure } from '../contracts/problem';
 import { clip, count } from '../contracts/text';
+import { sizeOf } from '../tools/contentBlocks';
 import { GATEWAY_LIMITS } from './limits';
 
 type Contents = ReadResourceResult['contents'][number];
@@ -74,24 +75,26 @@ export function boundPrompt({ description, messages }: GetPromptResult): GetProm
 }
 
 function boundBlock(block: ContentBlock, budget: Budget): ContentBlock {
-  const summary = (what: string, mimeType: string | undefined, data: string): ContentBlock => ({
+  const leftOut = (what: string, ...details: unknown[]): ContentBlock => ({
     type: 'text',
-    text: budget.text(`[Patchbay left out ${what} (${mimeType ?? 'unknown type'}, ${sizeOf(data)}).]`),
+    text: budget.text(`[${what}, left out: ${details.filter(Boolean).join(', ')}]`),
   });
   switch (block.type) {
     case 'text':
       return { ...block, text: budget.text(block.text) };
     case 'image':
-      return budget.takesImage(block.data) ? block : summary('an image', block.mimeType, block.data);
+      return budget.takesImage(block.data)
+        ? block
+        : leftOut('Image past the limit', block.mimeType, sizeOf(block.data));
     case 'audio':
-      return summary('audio', block.mimeType, block.data);
+      return leftOut('Audio', block.mimeType, sizeOf(block.data));
     case 'resource_link':
       return { ...block, description: block.description && budget.text(block.description) };
     case 'resource': {
       const { resource } = block;
       if ('text' in resource) return { ...block, resource: { ...resource, text: budget.text(resource.text) } };
       const isImage = resource.mimeType?.startsWith('image/') && budget.takesImage(resource.blob);
-      return isImage ? block : summary(`the binary resource ${resource.uri}`, resource.mimeType, resource.blob);
+      return isImage ? block : leftOut('Binary resource', resource.uri, resource.mimeType, sizeOf(resource.blob));
     }
   }
 }
@@ -117,8 +120,4 @@ export function boundResource({ contents }: ReadResourceResult): ReadResourceRes
     }
   }
   return { contents: kept };
-}
-
-export function sizeOf(base64: string): string {
-  return count(Buffer.byteLength(base64, 'base64'), 'byte');
 }

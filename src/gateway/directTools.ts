@@ -1,9 +1,16 @@
-import type { CallToolResult, ClientCapabilities, Tool } from '@modelcontextprotocol/server';
+import {
+  ProtocolErrorCode,
+  type CallToolResult,
+  type ClientCapabilities,
+  type Tool,
+} from '@modelcontextprotocol/server';
 import type { ServerKey } from '../contracts/identity';
 import { isRecord } from '../contracts/json';
 import { LIMITS } from '../contracts/limits';
+import { problemOf } from '../contracts/problem';
 import type { OfferedTool, ToolSnapshot } from '../contracts/tools';
 import type { CallReply } from '../manager/types';
+import type { Era } from './relay';
 
 export const APPS_EXTENSION = 'io.modelcontextprotocol/ui';
 
@@ -26,15 +33,11 @@ export function toolsOf(snapshot: ToolSnapshot, key: ServerKey): readonly Offere
 
 /** The definition that a client gets. */
 export function listedTool(definition: Tool, trustHints: boolean): Tool {
-  const tool = { ...definition };
-  // A result that was cut for a model would fail its output schema, and the gateway runs no tasks.
-  delete tool.outputSchema;
-  delete tool.execution;
-  if (trustHints) return tool;
+  if (trustHints) return definition;
   // A hint that is left out means the worst. `openWorldHint: true` stays because it adds a confirmation.
   const { title, openWorldHint } = definition.annotations ?? {};
   const annotations = { title, readOnlyHint: false, destructiveHint: true, openWorldHint: openWorldHint || undefined };
-  return { ...tool, annotations };
+  return { ...definition, annotations };
 }
 
 export function showsApps(capabilities: ClientCapabilities | undefined): boolean {
@@ -45,15 +48,23 @@ export function opensApp({ _meta }: Tool): boolean {
   return isRecord(_meta?.ui) && typeof _meta.ui.resourceUri === 'string';
 }
 
-/** An app draws from `structuredContent` and `_meta`. The editor shows the former to the model too, hence the bound. */
-export function resultForApp({ result, forModel }: CallReply): CallToolResult {
-  const { structuredContent, _meta } = result;
-  if (structuredContent === undefined || JSON.stringify(structuredContent).length <= LIMITS.resultCharacters) {
-    return { ...forModel, structuredContent, _meta };
-  }
-  return { ...forModel, _meta };
+/**
+ * An app draws from `structuredContent` and `_meta`. The editor shows the former to the model in place of the text,
+ * so it must fit a model's limit and must not hide an error.
+ */
+export function resultForApp({ result: { structuredContent, _meta }, forModel }: CallReply): CallToolResult {
+  const fits = !forModel.isError && JSON.stringify(structuredContent ?? null).length <= LIMITS.resultCharacters;
+  return { ...forModel, _meta, structuredContent: fits ? structuredContent : undefined };
 }
 
 export function toolFailure(text: string): CallToolResult {
   return { isError: true, content: [{ type: 'text', text }] };
+}
+
+/** A failed call is a result, so that the model reads the reason. */
+export function failureResult(error: unknown, era: Era): CallToolResult {
+  const { message, rpc } = problemOf(error);
+  // The client opens the URL in this error, and then calls again by itself.
+  if (era === 'legacy' && rpc?.code === Number(ProtocolErrorCode.UrlElicitationRequired)) throw error;
+  return toolFailure(message);
 }

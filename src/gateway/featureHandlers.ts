@@ -116,6 +116,7 @@ export class FeatureHandlers {
 
   private async list<K extends ListKind>(kind: K, caller: Caller): Promise<ListItems[K][]> {
     const { manager, log } = this.host;
+    if (!manager.server(this.key)?.offer) return [];
     const { items, notice } = await listAll(manager.features, this.key, kind, caller);
     if (notice) log.warn(`${manager.server(this.key)?.label ?? 'A server'}: ${notice}`);
     return items;

@@ -17,7 +17,7 @@ import { problemOf } from '../contracts/problem';
 import type { Caller } from '../manager/types';
 import type { Notification } from './endpoint';
 import { GATEWAY_LIMITS } from './limits';
-import { PausedRequests } from './pausedRequests';
+import { PausedRequests, type Pausable } from './pausedRequests';
 
 export type Era = 'legacy' | 'modern';
 
@@ -51,10 +51,13 @@ export class Relay implements Disposable {
     work: (caller: Caller) => Promise<T>,
   ): Promise<T | InputRequiredResult> {
     const { context, era } = exchange;
-    const elicitation = clientCapabilities(exchange)?.elicitation;
+    const asking =
+      (ask: Pausable['elicit']): Caller['elicit'] =>
+      async (question, signal) =>
+        canAsk(clientCapabilities(exchange), question) ? ask(question, signal) : undefined;
     if (era === 'legacy') {
-      const elicit: Caller['elicit'] = (params, signal) => askLegacyClient(context, params, signal);
-      return this.run(context, (caller) => work({ ...caller, elicit: elicitation && elicit }));
+      const elicit = asking((question, signal) => askLegacyClient(context, question, signal));
+      return this.run(context, (caller) => work({ ...caller, elicit }));
     }
     const logging = this.onNotification(({ method, params }) => {
       if (method !== 'notifications/message') return;
@@ -68,7 +71,7 @@ export class Relay implements Disposable {
             name: this.callerName,
             signal,
             onProgress: (progress) => sendProgress(currentContext(), progress),
-            elicit: elicitation && elicit,
+            elicit: asking(elicit),
           }),
         ),
       );
@@ -105,6 +108,13 @@ export function clientCapabilities({ server, era, context }: Exchange): ClientCa
   if (era === 'legacy') return server.getClientCapabilities();
   const envelope = context.mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
   return envelope?.[CLIENT_CAPABILITIES_META_KEY];
+}
+
+/** Any other question goes to Patchbay's own prompt. A capability that names no mode means forms. */
+function canAsk(capabilities: ClientCapabilities | undefined, { mode }: ElicitRequestParams): boolean {
+  const modes = capabilities?.elicitation;
+  if (!modes) return false;
+  return mode === 'url' ? modes.url !== undefined : modes.form !== undefined || modes.url === undefined;
 }
 
 /** Always an MCP error, never an HTTP status: on a 401 the editor would try to sign in to the gateway. */

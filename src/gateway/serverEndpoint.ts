@@ -1,20 +1,27 @@
-import {
-  ProtocolErrorCode,
-  type CallToolRequestParams,
-  type CallToolResult,
-  type Server,
-  type ServerCapabilities,
-  type Tool,
+import type {
+  CallToolRequestParams,
+  CallToolResult,
+  Server,
+  ServerCapabilities,
+  Tool,
 } from '@modelcontextprotocol/server';
 import type { Disposable } from '../contracts/events';
 import type { ServerKey } from '../contracts/identity';
-import { problemOf } from '../contracts/problem';
 import type { ServerStatus } from '../contracts/status';
 import { clip } from '../contracts/text';
 import type { OfferedTool } from '../contracts/tools';
 import type { Caller } from '../manager/types';
 import { boundInstructions, boundLogMessage } from './bounds';
-import { APPS_EXTENSION, listedTool, opensApp, resultForApp, showsApps, toolFailure, toolsOf } from './directTools';
+import {
+  APPS_EXTENSION,
+  failureResult,
+  listedTool,
+  opensApp,
+  resultForApp,
+  showsApps,
+  toolFailure,
+  toolsOf,
+} from './directTools';
 import { Endpoint, type EndpointDescription, type GatewayHost } from './endpoint';
 import { FeatureHandlers } from './featureHandlers';
 import { clientCapabilities, type Era, type Exchange } from './relay';
@@ -122,10 +129,7 @@ export class ServerEndpoint extends Endpoint {
       if (!opensApp(tool.definition) && !mayBeFromApp) return reply.forModel;
       return exchange.server.projectCallToolResult(resultForApp(reply), undefined);
     } catch (error) {
-      const { message, rpc } = problemOf(error);
-      // The client opens the URL in this error, and then calls again by itself.
-      if (rpc?.code === Number(ProtocolErrorCode.UrlElicitationRequired) && exchange.era === 'legacy') throw error;
-      return toolFailure(`The tool "${params.name}" of the server "${name}" failed. ${message}`);
+      return failureResult(error, exchange.era);
     }
   }
 
@@ -148,8 +152,9 @@ export class ServerEndpoint extends Endpoint {
     if (!hasSameTools || before.trustHints !== now.trustHints) {
       this.notifications.fire({ method: 'notifications/tools/list_changed' });
     }
-    if ((now.isConnected && !before.isConnected) || before.generation !== now.generation) {
-      this.notifications.fire({ method: 'notifications/prompts/list_changed' });
+    const isReconfigured = before.generation !== now.generation;
+    if (isReconfigured) this.notifications.fire({ method: 'notifications/prompts/list_changed' });
+    if (isReconfigured || (now.isConnected && !before.isConnected)) {
       this.notifications.fire({ method: 'notifications/resources/list_changed' });
     }
   }

@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import { isBehind } from '../backpressure';
 import { sendJson } from './messages';
 
 /** Node's fetch gives up on a response that stays silent for five minutes. */
@@ -12,9 +13,8 @@ export class Reply {
     response.once('close', () => clearInterval(keepAlive));
   }
 
-  /** The client reads more slowly than we write. */
   get isBehind(): boolean {
-    return this.response.writableLength > 2 ** 20;
+    return isBehind(this.response);
   }
 
   openStream(): void {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import type { JSONRPCMessage, RequestId, Transport, TransportSendOptions } from '@modelcontextprotocol/server';
+import { isExpendable } from '../backpressure';
 import { GATEWAY_LIMITS } from '../limits';
 import { Refusal } from './messages';
 import { Reply } from './reply';
@@ -109,9 +110,4 @@ export class Session implements Transport {
       if (!this.isClosed) this.expiry.refresh();
     });
   }
-}
-
-/** A server can send these without end, and a later one makes up for a lost one. */
-function isExpendable(method: string): boolean {
-  return ['notifications/progress', 'notifications/message', 'notifications/resources/updated'].includes(method);
 }

@@ -1,0 +1,102 @@
+import * as vscode from 'vscode';
+import which from 'which';
+import { failure } from '../../contracts/problem';
+import type { ServerStatus } from '../../contracts/status';
+import { count } from '../../contracts/text';
+import type { Agent } from '../../gateway/bridge/protocol';
+import type { EditorContext } from '../context';
+import { plainLabel, plainMessage } from '../plainText';
+import { isTurnedOn, localFolders, SETTING, type AgentService } from './service';
+import { AGENT_CLIENTS, clientServerName, type BridgeCommand } from './snippets';
+
+const TITLE = 'Connect a Terminal Agent';
+
+/** Takes no arguments: only the user's own choices give an agent access. */
+export async function connectAgent({ manager }: EditorContext, service: AgentService): Promise<void> {
+  const [folder] = localFolders();
+  if (folder === undefined) {
+    throw failure('unavailable', 'An agent finds its window by its working folder. Open a folder first.');
+  }
+  if (!isTurnedOn() && !(await turnOn())) return;
+  await service.update();
+
+  const clients = AGENT_CLIENTS.map((client) => ({ label: client.name, description: client.destination, client }));
+  const client = (await vscode.window.showQuickPick(clients, { title: TITLE, placeHolder: 'Choose the client' }))
+    ?.client;
+  const reach = client && (await pickReach(manager.servers()));
+  if (!client || !reach) return;
+  const name = client.startsInFolder ? client.name : await askName();
+  if (!name) return;
+
+  const server = reach.server && { key: reach.server.key, label: reach.server.label };
+  const { registry } = service;
+  const earlier = (await registry.list()).find((agent) => agent.name === name && agent.server?.key === server?.key);
+  const agent = earlier ?? (await registry.add(name, server));
+  const args = [registry.bridgePath, agent.id, ...(client.startsInFolder ? [] : [folder])];
+  await vscode.env.clipboard.writeText(
+    client.snippet({ name: clientServerName(reach.server?.route), ...(await node(args)) }),
+  );
+  void vscode.window.showInformationMessage(
+    plainMessage(`Copied the config for ${name}. Merge it into ${client.destination}. It holds no secret.`),
+  );
+}
+
+export async function revokeAgent({ registry }: AgentService): Promise<void> {
+  const items = (await registry.list()).map((agent) => ({
+    label: plainLabel(agent.name),
+    description: plainLabel(reachOf(agent)),
+    detail: `${agent.id} · connected ${new Date(agent.createdAt).toLocaleDateString()}`,
+    agent,
+  }));
+  if (items.length === 0) {
+    void vscode.window.showInformationMessage('No terminal agent is connected.');
+    return;
+  }
+  const options = { title: 'Revoke a Terminal Agent', placeHolder: 'Choose the agent that loses its access' };
+  const agent = (await vscode.window.showQuickPick(items, options))?.agent;
+  if (!agent) return;
+  await registry.revoke(agent.id);
+  void vscode.window.showInformationMessage(plainMessage(`${agent.name} can no longer use ${reachOf(agent)}.`));
+}
+
+function reachOf({ server }: Agent): string {
+  return server ? `the server ${server.label}` : 'any server';
+}
+
+async function turnOn(): Promise<boolean> {
+  const detail =
+    'An agent that you connect can call the tools of your approved servers while their window is open. It never sees their secrets, its calls show in Activity, and you can revoke it at any time.';
+  const question = 'Let terminal agents use your MCP servers?';
+  if (!(await vscode.window.showInformationMessage(question, { modal: true, detail }, 'Turn On'))) return false;
+  await vscode.workspace.getConfiguration().update(SETTING, true, vscode.ConfigurationTarget.Global);
+  return true;
+}
+
+function pickReach(servers: readonly ServerStatus[]): Thenable<{ server?: ServerStatus } | undefined> {
+  const items: (vscode.QuickPickItem & { server?: ServerStatus })[] = [
+    { label: 'All servers', description: 'through two search tools, in any folder that is open' },
+    ...servers
+      .filter(({ offer }) => offer)
+      .map((server) => ({
+        label: plainLabel(server.label),
+        description: `${count(server.toolCount, 'tool')}, with its prompts and resources`,
+        server,
+      })),
+  ];
+  return vscode.window.showQuickPick(items, { title: TITLE, placeHolder: 'Choose what it may use' });
+}
+
+async function askName(): Promise<string | undefined> {
+  const name = await vscode.window.showInputBox({
+    title: TITLE,
+    prompt: 'Name the client, as Activity will show it',
+    validateInput: (text) => (text.trim() && text.length <= 40 ? undefined : 'Enter a name of up to 40 characters.'),
+  });
+  return name?.trim();
+}
+
+/** The editor's own Node is the last resort, since its path can change with an update. */
+async function node(args: readonly string[]): Promise<Omit<BridgeCommand, 'name'>> {
+  if (await which('node', { nothrow: true })) return { command: 'node', args };
+  return { command: process.execPath, args, env: { ELECTRON_RUN_AS_NODE: '1' } };
+}

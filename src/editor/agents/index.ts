@@ -1,0 +1,20 @@
+import * as vscode from 'vscode';
+import { registerCommands, showFailure } from '../commands';
+import type { EditorContext } from '../context';
+import { AgentService, SETTING } from './service';
+
+/** Lets the terminal agents that the user has connected use this window's servers. */
+export function registerAgents(context: EditorContext): vscode.Disposable {
+  const service = new AgentService(context);
+  const update = (): void => void service.update().catch((error: unknown) => showFailure(context, error));
+  update();
+  return vscode.Disposable.from(
+    service,
+    vscode.workspace.onDidChangeWorkspaceFolders(update),
+    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration(SETTING) && update()),
+    registerCommands(context, {
+      'patchbay.connectAgent': async () => (await import('./commands')).connectAgent(context, service),
+      'patchbay.revokeAgent': async () => (await import('./commands')).revokeAgent(service),
+    }),
+  );
+}

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Queue } from '../../contracts/async';
+import { codeOf } from '../../contracts/problem';
+import { StoredDocument } from '../../storage/document';
+import { BRIDGE_FILES, BRIDGE_VERSION, isWindowRecord, type WindowRecord } from '../bridge/protocol';
+
+const FORMAT = { version: BRIDGE_VERSION, isValid: isWindowRecord };
+
+/** The owner-only file through which the bridge finds this window. */
+export class WindowFile {
+  private readonly directory: string;
+  private readonly document: StoredDocument<WindowRecord>;
+  private readonly writes = new Queue();
+  private isRemoved = false;
+
+  constructor(agentsDirectory: string) {
+    this.directory = join(agentsDirectory, BRIDGE_FILES.windows);
+    this.document = new StoredDocument(join(this.directory, `${randomUUID()}.json`), FORMAT);
+  }
+
+  write(record: WindowRecord): Promise<void> {
+    return this.writes.run(async () => {
+      await this.document.update(() => record);
+      if (this.isRemoved) this.remove();
+    });
+  }
+
+  /** Synchronous, because a closing window waits for nothing. */
+  remove(): void {
+    this.isRemoved = true;
+    rmSync(this.document.path, { force: true });
+  }
+
+  /** A window that crashed has left its file behind. */
+  async removeStale(): Promise<void> {
+    for (const name of await readdir(this.directory)) {
+      const document = new StoredDocument(join(this.directory, name), FORMAT);
+      const record = await document.read().catch(() => undefined);
+      if (record && hasEnded(record.pid)) await document.delete();
+    }
+  }
+}
+
+function hasEnded(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return false;
+  } catch (error) {
+    return codeOf(error) === 'ESRCH';
+  }
+}

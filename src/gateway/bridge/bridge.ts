@@ -1,0 +1,106 @@
+import type { Socket } from 'node:net';
+import type { Readable, Writable } from 'node:stream';
+import { Conversation, errorFor, type Message } from './conversation';
+import type { Dialler } from './dial';
+import { lineOf } from './greeting';
+import { parseRecord } from './protocol';
+
+/** How long after a window has gone requests wait for it to come back. */
+const RELOAD_MS = 45_000;
+const RETRY_MS = 250;
+const SLOW_RETRY_MS = 2_000;
+const PARSE_ERROR = -32700;
+const INTERRUPTED =
+  'The connection to VS Code ended during this request: its window closed or reloaded, or this agent was revoked. The request may have run, and was not sent again.';
+
+export interface Streams {
+  readonly stdin: Readable;
+  readonly stdout: Writable;
+  readonly stderr: Writable;
+}
+
+/** Joins an agent's stdio to a window, and to the next one after a reload. */
+export class Bridge {
+  private readonly conversation = new Conversation();
+  private socket?: Socket;
+  /** From the agent, while there is no window. */
+  private waiting: Message[] = [];
+  private isDialling = false;
+  private lostAt?: number;
+  private retry?: NodeJS.Timeout;
+  private lastReason?: string;
+
+  constructor(
+    private readonly dialler: Dialler,
+    private readonly streams: Streams,
+  ) {
+    onLine(streams.stdin, (line) => {
+      const message = parseRecord(line);
+      if (message) this.receive(message);
+      else send(streams.stdout, [errorFor(null, 'Send one JSON-RPC message on each line.', PARSE_ERROR)]);
+    });
+    void this.dial();
+  }
+
+  private receive(message: Message): void {
+    if (this.socket) return send(this.socket, this.conversation.fromAgent(message));
+    if (message.method === 'notifications/cancelled') {
+      this.waiting = this.waiting.filter(({ id }) => id !== message.params?.requestId);
+    }
+    this.waiting.push(message);
+    void this.dial();
+  }
+
+  private async dial(): Promise<void> {
+    if (this.isDialling) return;
+    clearTimeout(this.retry);
+    this.isDialling = true;
+    const dialled = await this.dialler.dial();
+    this.isDialling = false;
+    if ('socket' in dialled) return this.attach(dialled.socket);
+    const isReloading = dialled.mayPass && this.lostAt !== undefined && Date.now() - this.lostAt < RELOAD_MS;
+    if (!isReloading) this.refuseWaiting(dialled.reason);
+    // An agent that has been connected should hear when its tools are back, without having to ask.
+    if (this.lostAt !== undefined)
+      this.retry = setTimeout(() => void this.dial(), isReloading ? RETRY_MS : SLOW_RETRY_MS);
+  }
+
+  private attach(socket: Socket): void {
+    this.socket = socket;
+    this.lastReason = undefined;
+    onLine(socket, (line) => {
+      const message = parseRecord(line);
+      if (message) send(this.streams.stdout, this.conversation.fromWindow(message));
+    });
+    socket.once('close', () => {
+      this.socket = undefined;
+      this.lostAt = Date.now();
+      send(this.streams.stdout, this.conversation.interrupt(INTERRUPTED));
+      this.retry = setTimeout(() => void this.dial(), RETRY_MS);
+    });
+    send(socket, this.conversation.resume());
+    for (const message of this.waiting.splice(0)) this.receive(message);
+  }
+
+  private refuseWaiting(reason: string): void {
+    if (reason !== this.lastReason) this.streams.stderr.write(`Patchbay: ${reason}\n`);
+    this.lastReason = reason;
+    for (const message of this.waiting.splice(0)) this.conversation.fromAgent(message);
+    send(this.streams.stdout, this.conversation.interrupt(reason));
+  }
+}
+
+function onLine(input: Readable, listener: (line: string) => void): void {
+  // Not readline: newer versions of it also break at U+2028, which JSON leaves unescaped.
+  let partial = '';
+  input.setEncoding('utf8').on('data', (chunk: string) => {
+    const lines = chunk.split('\n');
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? '';
+    for (const line of lines) if (line.trim()) listener(line);
+  });
+}
+
+function send(output: Writable, messages: readonly Message[]): void {
+  for (const message of messages) output.write(lineOf({ jsonrpc: '2.0', ...message }));
+}
