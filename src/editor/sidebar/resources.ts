@@ -1,7 +1,44 @@
-import type { resourcesMessages } from '../../contracts/messages/resources';
+import * as vscode from 'vscode';
+import type { Event } from '../../contracts/events';
+import type { ServerKey } from '../../contracts/identity';
+import type { resourcesMessages, Source } from '../../contracts/messages/resources';
+import type { ServerStatus } from '../../contracts/status';
 import type { EditorContext } from '../context';
-import type { Handlers } from './channel';
+import { live, type Handlers } from './channel';
 
-export function resourcesHandlers(_context: EditorContext): Handlers<typeof resourcesMessages> {
-  return {};
+/** It needs the SDK, which the other views can do without. */
+const library = (): Promise<typeof import('../resources/library')> => import('../resources/library');
+
+export function resourcesHandlers({ manager }: EditorContext): Handlers<typeof resourcesMessages> {
+  const open = async (key: ServerKey, uri: string): Promise<void> => {
+    await vscode.commands.executeCommand('patchbay.openResource', key, uri);
+  };
+  return {
+    'resources.sources': (_params, call) => {
+      const changes = new Map<ServerKey, number>();
+      const onListChange: Event<void> = (listener) =>
+        manager.features.onNotification(({ key, notification }) => {
+          if (!notification.method.endsWith('/list_changed')) return;
+          changes.set(key, (changes.get(key) ?? 0) + 1);
+          listener();
+        });
+      return live(call, [manager.onDidChange, onListChange], () =>
+        manager.servers().flatMap((server) => sourceOf(server, changes.get(server.key) ?? 0)),
+      );
+    },
+    'resources.library': async ({ key }, { signal }) =>
+      new (await library()).ServerLibrary(manager, key, signal).list(),
+    'resources.open': ({ key, id }) => open(key, id),
+    'resources.openTemplate': async ({ key, id, values }) => open(key, (await library()).expandTemplate(id, values)),
+    'resources.previewPrompt': async ({ key, id, values }, { signal }) =>
+      new (await library()).ServerLibrary(manager, key, signal).previewPrompt(id, values),
+    'resources.complete': async ({ key, kind, id, argument, values }, { signal }) =>
+      new (await library()).ServerLibrary(manager, key, signal).complete(kind, id, argument, values),
+  };
+}
+
+function sourceOf({ key, label, state, offer }: ServerStatus, changes: number): Source[] {
+  if (!offer?.capabilities.resources && !offer?.capabilities.prompts) return [];
+  const completes = offer.capabilities.completions !== undefined;
+  return [{ key, label, isIdle: state === 'idle', isConnected: state === 'connected', completes, changes }];
 }

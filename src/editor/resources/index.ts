@@ -1,0 +1,72 @@
+import * as vscode from 'vscode';
+import type { Entry, Library } from '../../contracts/messages/resources';
+import { failure } from '../../contracts/problem';
+import type { ServerStatus } from '../../contracts/status';
+import { pickServer, registerCommands } from '../commands';
+import type { EditorContext } from '../context';
+import { plainLabel } from '../plainText';
+import { showView } from '../sidebar/navigation';
+import { ResourceFiles, SCHEME } from './documents';
+import { openResource, withProgress } from './open';
+
+export function registerResources(context: EditorContext): vscode.Disposable {
+  const files = new ResourceFiles(context);
+  return vscode.Disposable.from(
+    files,
+    vscode.workspace.registerFileSystemProvider(SCHEME, files, { isCaseSensitive: true, isReadonly: true }),
+    registerCommands(context, {
+      'patchbay.openResource': (server, uri) => chooseResource(context, files, server, uri),
+      'patchbay.previewPrompt': (server, name) => choosePrompt(context, server, name),
+    }),
+  );
+}
+
+async function chooseResource(
+  context: EditorContext,
+  files: ResourceFiles,
+  named: unknown,
+  uri: unknown,
+): Promise<void> {
+  const title = 'Open Resource';
+  const server = await pickServer(context, named, title, ({ offer }) => offer?.capabilities.resources !== undefined);
+  if (!server) return;
+  if (typeof uri === 'string') return openResource(context, files, server.key, uri);
+  const library = await libraryOf(context, server);
+  const entry = await pickEntry(title, server, [...library.resources, ...library.templates], library.notices);
+  if (!entry) return;
+  if (library.resources.includes(entry)) await openResource(context, files, server.key, entry.id);
+  else await showView({ view: 'resources', serverKey: server.key, template: entry.id });
+}
+
+async function choosePrompt(context: EditorContext, named: unknown, name: unknown): Promise<void> {
+  const title = 'Preview Prompt';
+  const server = await pickServer(context, named, title, ({ offer }) => offer?.capabilities.prompts !== undefined);
+  if (!server) return;
+  const pick = async (): Promise<string | undefined> => {
+    const { prompts, notices } = await libraryOf(context, server);
+    return (await pickEntry(title, server, prompts, notices))?.id;
+  };
+  const prompt = typeof name === 'string' ? name : await pick();
+  if (prompt !== undefined) await showView({ view: 'resources', serverKey: server.key, prompt });
+}
+
+async function libraryOf({ manager }: EditorContext, { key, label }: ServerStatus): Promise<Library> {
+  const { ServerLibrary } = await import('./library');
+  return withProgress(`the lists of ${label}`, (signal) => new ServerLibrary(manager, key, signal).list());
+}
+
+async function pickEntry(
+  title: string,
+  { label, problem }: ServerStatus,
+  entries: readonly Entry[],
+  [notice]: readonly string[],
+): Promise<Entry | undefined> {
+  if (entries.length === 0) throw failure('unavailable', notice ?? problem?.message ?? `${title}: ${label} has none.`);
+  const items = entries.map((entry) => ({
+    label: plainLabel(entry.title),
+    description: entry.id === entry.title ? undefined : plainLabel(entry.id),
+    detail: entry.description && plainLabel(entry.description),
+    entry,
+  }));
+  return (await vscode.window.showQuickPick(items, { title, placeHolder: notice, matchOnDescription: true }))?.entry;
+}
