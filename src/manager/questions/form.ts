@@ -44,7 +44,7 @@ export interface Field extends FieldSchema {
   readonly choices?: readonly Choice[];
 }
 
-const PATTERN_MS = 25;
+const PATTERN_MS = 50;
 const FORMAT_WORDS = new Map([
   ['email', 'an email address'],
   ['uri', 'a URI, such as https://example.com'],
