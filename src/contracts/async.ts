@@ -12,6 +12,16 @@ export function abortable<T>(work: PromiseLike<T>, signal: AbortSignal | undefin
   });
 }
 
+/** Settles as `work` does, or with the outcome of `late` after `ms`. */
+export async function withDeadline<T>(work: PromiseLike<T>, ms: number, late: () => T): Promise<T> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  try {
+    return await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, ms))).then(late)]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
 /** Runs tasks one after another. A failed task does not stop the next. */
 export class Queue {
   private tail: Promise<unknown> = Promise.resolve();

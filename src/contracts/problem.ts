@@ -92,3 +92,8 @@ export function fixLabel(fix: Fix): string {
       return 'Open Setting';
   }
 }
+
+/** A refused API key is a `sign-in` problem too, but no browser helps with it. */
+export function asksForSignIn({ fixes }: Problem): boolean {
+  return fixes?.[0]?.action === 'sign-in';
+}

@@ -1,7 +1,7 @@
 import type { CallToolResult, Progress } from '@modelcontextprotocol/client';
 import type { ConfigEntry } from '../config/types';
 import type { SignInUi } from '../connection/oauth/types';
-import type { Answerer, ConnectionHost, FeatureMethod, FeatureResult, ServerNotification } from '../connection/types';
+import type { ConnectionHost, FeatureMethod, FeatureResult, ServerNotification } from '../connection/types';
 import type { CallRecord } from '../contracts/activity';
 import type { ServerDraft, ServerEntry } from '../contracts/config';
 import type { Disposable, Event } from '../contracts/events';
@@ -11,7 +11,7 @@ import type { Problem } from '../contracts/problem';
 import type { Settings } from '../contracts/settings';
 import type { ApprovalRequest, Overview, ReportStep, ServerStatus, TrialReport } from '../contracts/status';
 import type { Permission, ToolChange, ToolRow, ToolSnapshot } from '../contracts/tools';
-import type { QuestionPrompts } from './questions';
+import type { CallerElicit, QuestionPrompts } from './questions';
 
 export interface CallConfirmation {
   readonly caller: string;
@@ -26,7 +26,7 @@ export interface ManagerHost extends ConnectionHost {
   readonly home: string;
   readonly secrets: SecretStore;
   readonly log: Log;
-  serverLog(key: ServerKey, label: string): Log;
+  serverLog(label: string): Log;
   hasUnsavedChanges?(path: string): boolean;
   /** "Always ask". Without it, such calls are refused. */
   confirmCall?(call: CallConfirmation, signal: AbortSignal): Promise<boolean>;
@@ -38,8 +38,8 @@ export interface Caller {
   readonly name: string;
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: Progress) => void;
-  /** Takes the questions that this call raises; without it, Patchbay's own prompt does. */
-  readonly elicit?: Answerer['elicit'];
+  /** Takes the questions that this call raises; where it has no answer, Patchbay's own prompt does. */
+  readonly elicit?: CallerElicit;
 }
 
 export interface CallReply {
@@ -98,6 +98,8 @@ export interface Trust {
   permission(key: ServerKey, toolName: string): Permission;
   toolChanges(key: ServerKey): readonly ToolChange[];
   acceptToolChanges(key: ServerKey, changes: readonly ToolChange[]): Promise<void>;
+  /** The server's next request for a model asks the user again. */
+  resetSampling(key: ServerKey): Promise<void>;
 }
 
 /** In memory only, redacted, and dropped oldest first. */
@@ -126,6 +128,8 @@ export interface Trial {
 export interface Manager {
   /** Sets the scopes and the settings. Resolves when the files are read, and waits for no server. */
   configure(scopes: readonly Scope[], settings: Settings): Promise<void>;
+  /** Reads every file again, without waiting for its watcher. */
+  reload(): Promise<void>;
   readonly settings: Settings;
   overview(): Overview;
   servers(): readonly ServerStatus[];

@@ -1,4 +1,4 @@
-import { mkdir, readFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '../contracts/problem';
 
@@ -7,6 +7,14 @@ export async function writePrivateFile(path: string, data: string | Buffer, { du
   const { default: writeFileAtomic } = await import('write-file-atomic');
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await writeFileAtomic(path, data, { mode: 0o600, fsync: durable });
+}
+
+/** Does nothing if the file is there. */
+export async function createPrivateFile(path: string, text: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  await writeFile(path, text, { flag: 'wx', mode: 0o600 }).catch((error: unknown) => {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  });
 }
 
 export async function readTextIfPresent(path: string): Promise<string | undefined> {

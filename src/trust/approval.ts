@@ -94,7 +94,7 @@ function movedSecrets({ secrets }: Candidate, wanted: Approval, previous: Approv
   return [...secrets].flatMap(([name, secret]) => {
     if (!secret) return [];
     const boundTo = previous && approved.get(name) === fingerprint(secret) ? previous.target : secret.enteredFor;
-    return boundTo === wanted.target
+    return boundTo === undefined || boundTo === wanted.target
       ? []
       : [`The secret "${name}" was given for ${boundTo}. Approving sends it to ${wanted.target}.`];
   });

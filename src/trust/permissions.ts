@@ -12,7 +12,7 @@ export class Permissions {
   constructor(
     record: TrustRecord,
     approval: string | undefined,
-    private readonly definitions: Definitions,
+    private readonly definitions: Definitions | undefined,
   ) {
     for (const rule of record.rules) {
       if (rule.permission !== 'allow' || (rule.grant && rule.grant.approval === approval)) {
@@ -28,7 +28,7 @@ export class Permissions {
 
   /** The tool's own setting, or `default` where its server's grant does not reach it. */
   exceptionFor(tool: string): Permission | undefined {
-    const definition = this.definitions.get(tool);
+    const definition = this.definitions?.get(tool);
     const rule = this.byTool.get(tool);
     if (rule && (!rule.grant || rule.grant.definitions[0]?.[1] === definition)) return rule.permission;
     const isCovered = definition !== undefined && this.grantedByServer.get(tool) === definition;

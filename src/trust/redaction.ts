@@ -22,10 +22,6 @@ export class Redactor {
     }
   }
 
-  get credentials(): ReadonlySet<string> {
-    return this.known;
-  }
-
   readonly redact: Redact = (text) => mask(text, this.spellings);
 }
 

@@ -9,13 +9,13 @@ const SECRET_FORMAT_VERSION = 1;
 
 export interface StoredSecret {
   readonly value: string;
-  /** The command line or origin that it was entered for. */
-  readonly enteredFor: string;
+  /** The command line or origin that it was entered for, unless the entry did not expand at the time. */
+  readonly enteredFor?: string;
   /** Stays in SecretStorage, so that no guess at the value can be checked against an approval on disk. */
   readonly salt: string;
 }
 
-export function newSecret(value: string, enteredFor: string): StoredSecret {
+export function newSecret(value: string, enteredFor?: string): StoredSecret {
   return { value, enteredFor, salt: randomBytes(16).toString('hex') };
 }
 
@@ -32,8 +32,8 @@ export async function readSecret(store: SecretStore, name: string): Promise<Stor
     throw failure('secret', `The secret "${name}" was stored by a newer Patchbay. Update the extension.`);
   }
   const { value, enteredFor, salt } = stored;
-  const isWhole = typeof value === 'string' && typeof enteredFor === 'string' && typeof salt === 'string';
-  return isWhole ? { value, enteredFor, salt } : undefined;
+  if (typeof value !== 'string' || typeof salt !== 'string') return undefined;
+  return { value, salt, enteredFor: typeof enteredFor === 'string' ? enteredFor : undefined };
 }
 
 export async function writeSecret(store: SecretStore, name: string, secret: StoredSecret): Promise<void> {

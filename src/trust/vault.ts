@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, watch, type FSWatcher } from 'node:fs';
-import { join } from 'node:path';
+import { readdir, rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { Emitter, type Disposable } from '../contracts/events';
 import type { ServerKey } from '../contracts/identity';
 import type { Log, SecretStore } from '../contracts/ports';
@@ -116,6 +117,12 @@ export class ServerVault {
   }
 
   async forget(): Promise<void> {
-    await Promise.all([this.trust.delete(), this.pins.delete(), replaceAll(this.allSecrets, new Map())]);
+    const directory = dirname(this.basePath);
+    for (const name of await readdir(directory).catch(() => [])) {
+      if (name.startsWith(basename(this.basePath)) && name.endsWith('.json')) {
+        await rm(join(directory, name), { force: true });
+      }
+    }
+    await replaceAll(this.allSecrets, new Map());
   }
 }

@@ -1,0 +1,81 @@
+import * as vscode from 'vscode';
+import type { ServerKey } from '../../contracts/identity';
+import type { ApprovalRequest, ServerStatus } from '../../contracts/status';
+import { revealInvisible } from '../../contracts/text';
+import { showFailure } from '../commands';
+import type { EditorContext } from '../context';
+import { askInDialog, MAX_DETAIL_CHARACTERS } from './dialog';
+import { askForMissingSecrets } from './secrets';
+
+const APPROVE = 'Approve';
+const SKIP = 'Skip';
+const SERVERS_IN_ONE_DIALOG = 3;
+
+type Waiting = ServerStatus & { readonly approval: ApprovalRequest };
+
+function isWaiting(server: ServerStatus | undefined): server is Waiting {
+  return server?.approval !== undefined;
+}
+
+/** Resolves to whether the server is approved. An answer that comes after `signal` has aborted counts for nothing. */
+export async function requestApproval(context: EditorContext, key: ServerKey, signal?: AbortSignal): Promise<boolean> {
+  const server = context.manager.server(key);
+  if (!isWaiting(server)) return server !== undefined;
+  if ((await ask(context, [server])) !== APPROVE || signal?.aborted) return false;
+  await context.manager.trust.approve(key, server.approval.hash);
+  return true;
+}
+
+export async function approveAll(context: EditorContext): Promise<void> {
+  const { manager } = context;
+  await manager.reload();
+  const asked = new Set<ServerKey>();
+  const remaining = (): Waiting[] =>
+    manager
+      .servers()
+      .filter(isWaiting)
+      .filter(({ key }) => !asked.has(key));
+  if (remaining().length === 0) void vscode.window.showInformationMessage('No server is waiting for approval.');
+
+  for (let batch = nextBatch(remaining()); batch.length > 0; batch = nextBatch(remaining())) {
+    for (const { key } of batch) asked.add(key);
+    const answer = await ask(context, batch, ...(remaining().length > 0 ? [SKIP] : []));
+    if (answer === undefined) break;
+    if (answer === SKIP) continue;
+    for (const { key, approval } of batch) {
+      await manager.trust.approve(key, approval.hash).catch((error: unknown) => showFailure(context, error));
+    }
+  }
+  askForMissingSecrets(context, [...asked]).catch((error: unknown) => showFailure(context, error));
+}
+
+function nextBatch(waiting: readonly Waiting[]): Waiting[] {
+  const batch = waiting.slice(0, SERVERS_IN_ONE_DIALOG);
+  while (batch.length > 1 && describe(batch).length > MAX_DETAIL_CHARACTERS) batch.pop();
+  return batch;
+}
+
+function ask({ manager }: EditorContext, servers: readonly Waiting[], ...more: string[]): Promise<string | undefined> {
+  const { machine } = manager.overview();
+  const subject =
+    servers.length === 1 ? `the MCP server "${servers[0]?.label}"` : `these ${servers.length} MCP servers`;
+  return askInDialog(`Let ${subject} run${machine ? ` on ${machine}` : ''}?`, describe(servers), APPROVE, ...more);
+}
+
+function describe(servers: readonly Waiting[]): string {
+  return servers
+    .map(({ label, scope, approval: { facts, changes, warnings } }) =>
+      [
+        revealInvisible(`${label} (${scope.name})`),
+        ...warnings.map((warning) => `⚠ ${warning}`),
+        ...facts.map(({ name, value }) => `${name}: ${value}`),
+        ...(changes.length > 0 ? ['', 'Changed since you last approved it:', ...changes.map(describeChange)] : []),
+      ].join('\n'),
+    )
+    .join('\n\n');
+}
+
+function describeChange({ name, before, after }: ApprovalRequest['changes'][number]): string {
+  if (before === undefined) return `${name}, added: ${after}`;
+  return after === undefined ? `${name}, removed: ${before}` : `${name}, before: ${before}\n${name}, now: ${after}`;
+}

@@ -1,0 +1,58 @@
+import * as vscode from 'vscode';
+import type { ServerKey } from '../../contracts/identity';
+import type { ServerStatus } from '../../contracts/status';
+import { count } from '../../contracts/text';
+import type { EditorContext } from '../context';
+import { plainMessage } from '../plainText';
+
+/** Long enough for an edit's own approval, or an update's own review, to come first. */
+const GRACE_MS = 3000;
+
+/**
+ * Keeps the context keys current, and notifies of the two things that change behind the user's back: a server that has
+ * lost its approval, and changed tools. Once for each server in a window; the status bar carries the rest.
+ */
+export function watchAttention({ manager }: EditorContext): vscode.Disposable {
+  const told = { approval: new Set<ServerKey>(), tools: new Set<ServerKey>() };
+  const keys = new Map<string, boolean>();
+  let timer: NodeJS.Timeout | undefined;
+
+  const setKey = (name: string, value: boolean): void => {
+    if ((keys.get(name) ?? false) !== value) void vscode.commands.executeCommand('setContext', name, value);
+    keys.set(name, value);
+  };
+  const untold = (seen: Set<ServerKey>, applies: (server: ServerStatus) => boolean): ServerStatus[] => {
+    const servers = manager.servers().filter((server) => applies(server) && !seen.has(server.key));
+    for (const { key } of servers) seen.add(key);
+    return servers;
+  };
+  const notify = (): void => {
+    timer = undefined;
+    const stopped = untold(told.approval, ({ approval }) => (approval?.changes.length ?? 0) > 0);
+    offerReview(
+      stopped,
+      (names) => `The configuration of ${names} has changed. It needs your approval to run.`,
+      'patchbay.approve',
+    );
+    const changed = untold(told.tools, ({ changedTools }) => changedTools > 0);
+    offerReview(changed, (names) => `Tools of ${names} are new or have changed.`, 'patchbay.reviewToolChanges');
+  };
+  const changes = manager.onDidChange(() => {
+    setKey('patchbay.hasServers', manager.servers().length > 0);
+    setKey('patchbay.hasTools', manager.snapshot().tools.length > 0);
+    timer ??= setTimeout(notify, GRACE_MS);
+  });
+  return new vscode.Disposable(() => {
+    changes.dispose();
+    clearTimeout(timer);
+  });
+}
+
+function offerReview(servers: readonly ServerStatus[], describe: (names: string) => string, command: string): void {
+  const [first, ...others] = servers;
+  if (!first) return;
+  const names = `the MCP server "${first.label}"${others.length > 0 ? ` and ${count(others.length, 'other')}` : ''}`;
+  void vscode.window.showWarningMessage(plainMessage(describe(names)), 'Review').then((answer) => {
+    if (answer) void vscode.commands.executeCommand(others.length > 0 ? 'patchbay.showServers' : command, first.key);
+  });
+}

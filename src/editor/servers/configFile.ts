@@ -1,0 +1,41 @@
+import * as vscode from 'vscode';
+import { USER_SCOPE_ID, type Scope } from '../../contracts/identity';
+import type { ServerStatus } from '../../contracts/status';
+import { createPrivateFile } from '../../storage/files';
+import type { EditorContext } from '../context';
+import { plainLabel } from '../plainText';
+
+const EMPTY_CONFIG = '{\n  "version": 3,\n  "mcpServers": {}\n}\n';
+
+/** The only folder, or the user's scope where there is none; among several folders, the user picks. */
+export async function pickScope({ manager }: EditorContext, title: string): Promise<Scope | undefined> {
+  const scopes = manager.overview().files.map(({ scope }) => scope);
+  if (scopes.filter(({ id }) => id !== USER_SCOPE_ID).length <= 1) return scopes[0];
+  const items = scopes.map((scope) => ({
+    label: plainLabel(scope.name),
+    description: plainLabel(scope.configPath),
+    scope,
+  }));
+  return (await vscode.window.showQuickPick(items, { title }))?.scope;
+}
+
+/** Opens the file, at its error if it has one. A missing one is created. */
+export async function openConfig({ manager }: EditorContext, scope: Scope): Promise<vscode.TextEditor> {
+  await createPrivateFile(scope.configPath, EMPTY_CONFIG);
+  const error = manager.overview().files.find((file) => file.scope.id === scope.id)?.error;
+  const position = error?.line && new vscode.Position(error.line - 1, (error.column ?? 1) - 1);
+  const selection = position ? new vscode.Range(position, position) : undefined;
+  return vscode.window.showTextDocument(vscode.Uri.file(scope.configPath), { selection });
+}
+
+export async function openEntry(context: EditorContext, { scope, id }: ServerStatus, field?: string): Promise<void> {
+  const editor = await openConfig(context, scope);
+  const { findNodeAtLocation, parseTree } = await import('jsonc-parser');
+  const tree = parseTree(editor.document.getText());
+  const entry = tree && (findNodeAtLocation(tree, ['mcpServers', id]) ?? findNodeAtLocation(tree, ['servers', id]));
+  const node = entry && ((field ? findNodeAtLocation(entry, [field]) : undefined) ?? entry);
+  if (!node) return;
+  const position = editor.document.positionAt(node.parent?.offset ?? node.offset);
+  editor.selection = new vscode.Selection(position, position);
+  editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+}

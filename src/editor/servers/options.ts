@@ -1,0 +1,68 @@
+import * as vscode from 'vscode';
+import type { ServerEntry } from '../../contracts/config';
+import { failure } from '../../contracts/problem';
+import type { ServerStatus } from '../../contracts/status';
+import { clip } from '../../contracts/text';
+import type { EditorContext } from '../context';
+import { plainLabel, plainMessage } from '../plainText';
+
+type Option = 'exposure' | 'start';
+
+const CHOICES: { readonly [O in Option]: readonly { label: string; detail: string; value: ServerEntry[O] }[] } = {
+  exposure: [
+    { label: 'Default', detail: 'As patchbay.toolExposure decides.', value: undefined },
+    { label: 'Direct', detail: 'Each tool is sent with every chat request.', value: 'direct' },
+    { label: 'Search', detail: 'The model finds its tools when it needs them.', value: 'search' },
+  ],
+  start: [
+    { label: 'Default', detail: 'As patchbay.start decides.', value: undefined },
+    { label: 'Eager', detail: 'Starts when the window opens.', value: 'eager' },
+    { label: 'On demand', detail: 'Starts at the first call, and stops when idle.', value: 'on-demand' },
+  ],
+};
+
+export async function setOption(
+  { manager }: EditorContext,
+  { key, label }: ServerStatus,
+  option: Option,
+): Promise<void> {
+  const current = manager.edits.read(key)?.entry?.[option];
+  const items = CHOICES[option].map((choice) => ({
+    ...choice,
+    description: choice.value === current ? 'current' : undefined,
+  }));
+  const title = plainMessage(`${option === 'start' ? 'Start mode' : 'Tool exposure'} of ${label}`);
+  const picked = await vscode.window.showQuickPick(items, { title });
+  if (!picked) return;
+  await manager.edits.update(key, (entry) => {
+    const next = { ...entry, [option]: picked.value };
+    if (picked.value === undefined) delete next[option];
+    return next;
+  });
+}
+
+export async function switchTools({ manager }: EditorContext, { key, label }: ServerStatus): Promise<void> {
+  const items = manager
+    .toolRows(key)
+    .filter(({ state }) => state !== 'withheld')
+    .map(({ toolName, definition, state }) => ({
+      label: plainLabel(toolName),
+      description: plainLabel(clip(definition?.description ?? '', 120)),
+      picked: state !== 'off',
+      toolName,
+    }));
+  if (items.length === 0)
+    throw failure('unavailable', `"${label}" has listed no tools yet. Approve it and let it connect once.`);
+  const picked = await vscode.window.showQuickPick(items, {
+    title: plainMessage(`Tools of ${label}`),
+    canPickMany: true,
+  });
+  if (!picked) return;
+  const on = new Set(picked);
+  for (const enabled of [false, true]) {
+    const names = items
+      .filter((item) => on.has(item) === enabled && item.picked !== enabled)
+      .map(({ toolName }) => toolName);
+    if (names.length > 0) await manager.edits.setToolsEnabled(key, names, enabled);
+  }
+}

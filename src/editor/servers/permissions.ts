@@ -1,0 +1,62 @@
+import * as vscode from 'vscode';
+import { Queue } from '../../contracts/async';
+import type { ServerStatus } from '../../contracts/status';
+import type { Permission } from '../../contracts/tools';
+import type { CallConfirmation } from '../../manager/types';
+import type { EditorContext } from '../context';
+import { plainLabel, plainMessage } from '../plainText';
+import { askInDialog } from './dialog';
+
+const CHOICES: readonly { permission: Permission; label: string; detail: string }[] = [
+  {
+    permission: 'default',
+    label: "The caller's usual confirmation",
+    detail: 'Chat or the terminal agent asks as it does for any tool.',
+  },
+  { permission: 'ask', label: 'Always ask', detail: 'Patchbay asks before every call, whoever makes it.' },
+  {
+    permission: 'allow',
+    label: 'Run without asking',
+    detail: 'For tools behind search, until the server or the tool changes. Direct tools have "always allow" in chat.',
+  },
+];
+
+const dialogs = new Queue();
+
+/** One dialog at a time; a call that is cancelled while it waits for its turn shows none. */
+export function confirmCall(call: CallConfirmation, signal: AbortSignal): Promise<boolean> {
+  const question = `Let ${call.caller} run "${call.toolName}" on the MCP server "${call.server}"?`;
+  return dialogs.run(async () => !signal.aborted && (await askInDialog(question, call.arguments, 'Allow')) === 'Allow');
+}
+
+/** Only the user's pick sets it, never an argument. Without a tool, the user chooses between the server and its tools. */
+export async function setPermission(context: EditorContext, server: ServerStatus, tool: unknown): Promise<void> {
+  const { manager } = context;
+  const toolName = typeof tool === 'string' ? tool : undefined;
+  const own =
+    toolName === undefined
+      ? server.permission
+      : manager.toolRows(server.key).find((row) => row.toolName === toolName)?.permission;
+  const inherit = {
+    permission: undefined,
+    label: 'As set for the server',
+    detail: CHOICES.find(({ permission }) => permission === server.permission)?.label,
+  };
+  const items = [...(toolName === undefined ? [] : [inherit]), ...CHOICES].map((choice) => ({
+    ...choice,
+    description: choice.permission === own ? 'current' : undefined,
+  }));
+  const oneTool = { label: 'Set it for one tool…', permission: undefined };
+  const canPickTool = toolName === undefined && manager.toolRows(server.key).length > 0;
+  const picked = await vscode.window.showQuickPick([...items, ...(canPickTool ? [oneTool] : [])], {
+    title: plainMessage(`Permission for ${toolName === undefined ? server.label : `${toolName} on ${server.label}`}`),
+  });
+  if (picked === oneTool) await pickTool(context, server);
+  else if (picked) await manager.trust.setPermission(server.key, toolName, picked.permission);
+}
+
+async function pickTool(context: EditorContext, server: ServerStatus): Promise<void> {
+  const items = context.manager.toolRows(server.key).map(({ toolName }) => ({ label: plainLabel(toolName), toolName }));
+  const picked = await vscode.window.showQuickPick(items, { title: plainMessage(`Tools of ${server.label}`) });
+  if (picked) await setPermission(context, server, picked.toolName);
+}

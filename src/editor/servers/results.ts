@@ -1,0 +1,42 @@
+import * as vscode from 'vscode';
+import type { CallToolResult } from '@modelcontextprotocol/client';
+import { isRecord } from '../../contracts/json';
+import { failure } from '../../contracts/problem';
+import type { EditorContext } from '../context';
+import { plainLabel } from '../plainText';
+import { textDocuments } from './documents';
+
+/** Opens a call's redacted result, uncut. Without a call's id, the user picks a recent one. */
+export async function openResult({ manager: { activity } }: EditorContext, callId: unknown): Promise<void> {
+  const items = activity
+    .records()
+    .filter(({ id }) => activity.details(id)?.result)
+    .map(({ id, toolName, server, startedAt }) => ({
+      label: plainLabel(toolName),
+      description: plainLabel(`${server} · ${new Date(startedAt).toLocaleTimeString()}`),
+      id,
+      toolName,
+    }));
+  const id =
+    typeof callId === 'string' || items.length === 0
+      ? callId
+      : ((await vscode.window.showQuickPick(items, { title: 'Open the whole result of a call' }))?.id ?? null);
+  if (id === null) return;
+  const call = items.find((item) => item.id === id);
+  const result = call && activity.details(call.id)?.result;
+  if (!result)
+    throw failure('unavailable', 'No such result is in memory: only the latest ones are kept. Run the call again.');
+  await textDocuments.show(`${call.toolName} result.txt`, wholeText(result));
+}
+
+function wholeText({ content, structuredContent }: CallToolResult): string {
+  const blocks: unknown[] = [content].flat();
+  return [...blocks, structuredContent]
+    .filter((part) => part !== undefined)
+    .map((part) =>
+      isRecord(part) && part.type === 'text' && typeof part.text === 'string'
+        ? part.text
+        : JSON.stringify(part, undefined, 2),
+    )
+    .join('\n\n');
+}

@@ -1,0 +1,50 @@
+import * as vscode from 'vscode';
+import type { ServerStatus } from '../../contracts/status';
+import { count, revealInvisible } from '../../contracts/text';
+import type { ToolChange } from '../../contracts/tools';
+import type { EditorContext } from '../context';
+import { plainLabel, plainMessage } from '../plainText';
+import { textDocuments } from './documents';
+
+const ACCEPT = 'Accept All';
+const CHOOSE = 'Choose…';
+
+/** Shows before and after side by side. The question is no modal one, so that the user can scroll them. */
+export async function reviewToolChanges({ manager }: EditorContext, { key, label }: ServerStatus): Promise<void> {
+  const changes = manager.trust.toolChanges(key);
+  if (changes.length === 0) {
+    void vscode.window.showInformationMessage(plainMessage(`No tool of "${label}" has changed.`));
+    return;
+  }
+  const side = (name: 'before' | 'after'): vscode.Uri =>
+    textDocuments.create(
+      `${name}.txt`,
+      changes.map((change) => `### ${revealInvisible(change.toolName)}\n${change[name] ?? '(not there)'}\n`).join('\n'),
+    );
+  const title = revealInvisible(`${label}: changed tools (before ↔ now)`);
+  await vscode.commands.executeCommand('vscode.diff', side('before'), side('after'), title);
+
+  const effect =
+    manager.settings.toolChanges === 'hold' ? 'Until you accept, they are withheld.' : 'They are still offered.';
+  const answer = await vscode.window.showWarningMessage(
+    plainMessage(`"${label}" has ${count(changes.length, 'new or changed tool')}. ${effect}`),
+    ACCEPT,
+    ...(changes.length > 1 ? [CHOOSE] : []),
+  );
+  const accepted = answer === CHOOSE ? await choose(changes) : answer === ACCEPT ? changes : [];
+  if (accepted.length > 0) await manager.trust.acceptToolChanges(key, accepted);
+}
+
+async function choose(changes: readonly ToolChange[]): Promise<ToolChange[]> {
+  const items = changes.map((change) => ({
+    label: plainLabel(change.toolName),
+    description: change.before === undefined ? 'new' : 'changed',
+    change,
+  }));
+  const picked = await vscode.window.showQuickPick(items, {
+    title: 'Accept these tools',
+    canPickMany: true,
+    ignoreFocusOut: true,
+  });
+  return picked?.map(({ change }) => change) ?? [];
+}

@@ -1,0 +1,43 @@
+import type * as vscode from 'vscode';
+import { registerAgents } from './editor/agents';
+import { createApi, type PatchbayApi } from './editor/api';
+import { registerCatalog } from './editor/catalog';
+import type { EditorContext } from './editor/context';
+import { createHost } from './editor/host';
+import { Logs } from './editor/logs';
+import { registerProvider } from './editor/provider';
+import { registerResources } from './editor/resources';
+import { registerSearchTools } from './editor/searchTools';
+import { registerServers } from './editor/servers';
+import { registerSidebar } from './editor/sidebar';
+import { registerSignIn } from './editor/signIn';
+import { registerStatusBar } from './editor/statusBar';
+import { followWorkspace } from './editor/workspace';
+import { createManager } from './manager/manager';
+import type { Manager } from './manager/types';
+
+let manager: Manager | undefined;
+
+export async function activate(extension: vscode.ExtensionContext): Promise<PatchbayApi> {
+  const logs = new Logs();
+  manager = createManager(createHost(extension, logs));
+  const context: EditorContext = { extension, manager, log: logs.main, ready: followWorkspace(extension, manager) };
+  extension.subscriptions.push(
+    logs,
+    registerServers(context, logs),
+    registerProvider(context),
+    registerSearchTools(context),
+    registerSidebar(context),
+    registerStatusBar(context),
+    registerCatalog(context),
+    registerSignIn(context),
+    registerResources(context),
+    registerAgents(context),
+  );
+  await context.ready;
+  return createApi(context);
+}
+
+export async function deactivate(): Promise<void> {
+  await manager?.dispose();
+}

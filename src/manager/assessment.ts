@@ -1,0 +1,104 @@
+import { resolveServer, secretNames } from '../config/resolve';
+import type { ResolvedServer } from '../config/types';
+import { withDeadline } from '../contracts/async';
+import type { ServerEntry } from '../contracts/config';
+import type { Scope, ServerKey } from '../contracts/identity';
+import { canonicalJson } from '../contracts/json';
+import { failure, messageOf, PatchbayError, type Problem } from '../contracts/problem';
+import { approvalFor, type Candidate } from '../trust/approval';
+import { digest } from '../trust/digest';
+import type { Approval } from '../trust/record';
+import { newSecret, readSecret, type StoredSecret } from '../trust/secrets';
+import type { ServerVault } from '../trust/vault';
+import type { ManagerContext } from './context';
+
+const SECRET_STORAGE_MS = 30_000;
+
+export type Secrets = ReadonlyMap<string, StoredSecret | undefined>;
+
+/** An entry, expanded, with the approval that it needs. */
+export interface Prepared {
+  readonly resolved: ResolvedServer;
+  readonly candidate: Candidate;
+  readonly wanted: Approval;
+}
+
+export interface Assessment {
+  readonly secrets: Secrets;
+  /** The `envFile` and `caFile`. */
+  readonly files: readonly string[];
+  /** One of these two. */
+  readonly prepared?: Prepared;
+  readonly problem?: Problem;
+}
+
+/** The stored value, if any, of each secret that the entry refers to. */
+export async function readSecrets(vault: ServerVault, entry: ServerEntry): Promise<Secrets> {
+  const reading = Promise.all(
+    secretNames(entry).map(async (name) => [name, await readSecret(vault.secrets, name)] as const),
+  );
+  try {
+    return new Map(
+      await withDeadline(reading, SECRET_STORAGE_MS, () => {
+        throw new Error('it did not answer');
+      }),
+    );
+  } catch (error) {
+    if (error instanceof PatchbayError) throw error;
+    throw failure(
+      'secret',
+      `The editor's secret storage cannot be read (${messageOf(error)}). Unlock your keyring, then reconnect.`,
+      { action: 'restart' },
+    );
+  }
+}
+
+/** The entry's secrets as they will be once the `entered` values are stored. */
+export async function withEntered(
+  vault: ServerVault,
+  entry: ServerEntry,
+  entered: Readonly<Record<string, string>> = {},
+): Promise<Secrets> {
+  const values = new Map(Object.entries(entered));
+  return new Map(
+    [...(await readSecrets(vault, entry))].map(([name, stored]) => {
+      const value = values.get(name);
+      return [name, value === undefined ? stored : newSecret(value)];
+    }),
+  );
+}
+
+export async function assess(
+  context: ManagerContext,
+  { key, scope }: { readonly key: ServerKey; readonly scope: Scope },
+  entry: ServerEntry,
+  secrets: Secrets,
+): Promise<Assessment> {
+  const { home, env } = context.host;
+  const folder = scope.folder ?? context.folders()[0]?.folder;
+  const values = new Map([...secrets].flatMap(([name, secret]) => (secret ? [[name, secret.value] as const] : [])));
+  const resolution = await resolveServer(entry, { folder, base: scope.folder ?? home, home, env, secrets: values });
+  const { files } = resolution;
+  if ('problem' in resolution) return { secrets, files, problem: resolution.problem };
+
+  const resolved = resolution.server;
+  const { described, hostVariables, credentials } = resolved;
+  const candidate: Candidate = { key, context: folder ?? '', described, hostVariables, credentials, secrets };
+  const wanted = approvalFor(candidate, await context.vault.hashKey());
+  return { secrets, files, prepared: { resolved, candidate, wanted } };
+}
+
+export function credentialsIn({ secrets, prepared }: Assessment): string[] {
+  const stored = [...secrets.values()].flatMap((secret) => (secret ? [secret.value] : []));
+  return [...stored, ...(prepared?.resolved.credentials ?? [])];
+}
+
+export function missingSecrets(secrets: Secrets): string[] {
+  return [...secrets].filter(([, secret]) => !secret).map(([name]) => name);
+}
+
+/** Equal for two entries that run or contact exactly the same thing, however they spell it. Never stored. */
+export function launchDigest(assessment: Assessment | undefined): string | undefined {
+  const launch = assessment?.prepared?.resolved.launch;
+  return launch && digest(canonicalJson(launch));
+}

@@ -1,0 +1,203 @@
+import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Emitter } from '../../src/contracts/events';
+import { serverKey, USER_SCOPE_ID, type Scope } from '../../src/contracts/identity';
+import type { SecretStore } from '../../src/contracts/ports';
+import { DEFAULT_SETTINGS, type Settings } from '../../src/contracts/settings';
+import type { ServerState, ServerStatus } from '../../src/contracts/status';
+import { createManager } from '../../src/manager/manager';
+import type { Caller, CallReply, Manager, ManagerHost } from '../../src/manager/types';
+import { until } from './servers';
+
+/** Stands in for the editor's SecretStorage, which exists only inside an editor. */
+export class MemorySecrets implements SecretStore {
+  readonly values = new Map<string, string>();
+  private readonly emitter = new Emitter<string>();
+  readonly onDidChange = this.emitter.event;
+
+  keys() {
+    return Promise.resolve([...this.values.keys()]);
+  }
+
+  get(key: string) {
+    return Promise.resolve(this.values.get(key));
+  }
+
+  store(key: string, value: string) {
+    this.values.set(key, value);
+    this.emitter.fire(key);
+    return Promise.resolve();
+  }
+
+  delete(key: string) {
+    this.values.delete(key);
+    this.emitter.fire(key);
+    return Promise.resolve();
+  }
+}
+
+export interface ManagerOptions {
+  /** The folder's `mcpServers`. Without it there is no file. */
+  servers?: Record<string, object>;
+  /** By server id, then by name. */
+  secrets?: Record<string, Record<string, string>>;
+  settings?: Partial<Settings>;
+  host?: Partial<ManagerHost>;
+  /** By default every server is approved, and the start waits until none is starting. */
+  approve?: boolean;
+}
+
+export function folderScope(folder: string): Scope {
+  mkdirSync(folder, { recursive: true });
+  const configPath = join(folder, '.patchbay', 'mcp.json');
+  return { id: pathToFileURL(folder).href, name: basename(folder), folder, configPath };
+}
+
+export function writeConfig({ configPath }: Scope, servers: Record<string, object> | string): void {
+  mkdirSync(dirname(configPath), { recursive: true });
+  const text = typeof servers === 'string' ? servers : JSON.stringify({ version: 3, mcpServers: servers }, null, 2);
+  writeFileSync(`${configPath}.new`, text);
+  renameSync(`${configPath}.new`, configPath);
+}
+
+/** A real manager on a temporary folder: one window. */
+export class TestManager {
+  readonly manager: Manager;
+  readonly host: ManagerHost;
+  readonly scope: Scope;
+  readonly userScope: Scope;
+  /** Every line of every log. */
+  readonly logs: string[] = [];
+  settings: Settings;
+  private readonly windows: TestManager[] = [];
+
+  constructor(
+    readonly root: string,
+    private readonly options: ManagerOptions,
+  ) {
+    const write = (line: string) => void this.logs.push(line);
+    const log = { info: write, warn: write, error: write };
+    const storageDirectory = join(root, 'storage');
+    this.host = {
+      clientVersion: '0.0.0',
+      storageDirectory,
+      env: process.env,
+      home: join(root, 'home'),
+      secrets: new MemorySecrets(),
+      log,
+      serverLog: () => log,
+      ...options.host,
+    };
+    mkdirSync(this.host.home, { recursive: true });
+    this.scope = folderScope(join(root, 'workspace'));
+    this.userScope = { id: USER_SCOPE_ID, name: 'User', configPath: join(storageDirectory, 'mcp.json') };
+    this.settings = { ...DEFAULT_SETTINGS, ...options.settings };
+    this.manager = createManager(this.host);
+  }
+
+  get folder(): string {
+    return join(this.root, 'workspace');
+  }
+
+  key(id: string): string {
+    return serverKey(this.scope.id, id);
+  }
+
+  status(id: string): ServerStatus {
+    const status = this.manager.server(this.key(id));
+    if (!status) throw new Error(`There is no server "${id}".`);
+    return status;
+  }
+
+  /** Resolves with its status once it is in that state. */
+  async state(id: string, state: ServerState): Promise<ServerStatus> {
+    const read = () => this.manager.server(this.key(id));
+    return until(() => (read()?.state === state ? read() : undefined)).catch(() => {
+      throw new Error(`"${id}" is ${read()?.state}, not ${state}: ${JSON.stringify(read()?.problem)}`);
+    });
+  }
+
+  toolNames(): string[] {
+    return this.manager.snapshot().tools.map(({ name }) => name);
+  }
+
+  configure(settings: Partial<Settings> = {}, folders = [this.scope]): Promise<void> {
+    this.settings = { ...this.settings, ...settings };
+    return this.manager.configure([...folders, this.userScope], this.settings);
+  }
+
+  /** An outside edit of the folder's file, which the manager has read when this resolves. */
+  async write(servers: Record<string, object> | string): Promise<void> {
+    writeConfig(this.scope, servers);
+    await this.manager.reload();
+  }
+
+  /** Approves every waiting server, and waits until none is starting. */
+  async approveAll(): Promise<void> {
+    const waiting = this.manager.servers().flatMap(({ approval }) => approval ?? []);
+    await Promise.all(waiting.map(({ key, hash }) => this.manager.trust.approve(key, hash)));
+    await until(() => this.manager.servers().every(({ state }) => state !== 'starting'), 60_000);
+  }
+
+  call(id: string, tool: string, args: object = {}, caller: Partial<Caller> = {}): Promise<CallReply> {
+    return this.manager.call(this.key(id), tool, { ...args }, { name: 'Test', ...caller });
+  }
+
+  /** The text that a model gets. */
+  async text(id: string, tool: string, args: object = {}, caller: Partial<Caller> = {}): Promise<string> {
+    const { forModel } = await this.call(id, tool, args, caller);
+    return forModel.content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
+  }
+
+  /** Another window on the same folder, storage and secrets. It closes with this one. */
+  async openWindow(options: Pick<ManagerOptions, 'settings' | 'host'> = {}): Promise<TestManager> {
+    const host = { ...this.options.host, secrets: this.host.secrets, ...options.host };
+    const window = new TestManager(this.root, { settings: { ...this.settings, ...options.settings }, host });
+    this.windows.push(window);
+    await window.configure();
+    return window;
+  }
+
+  /** Closes this window and opens a new one. */
+  async reopen(whileClosed?: () => unknown): Promise<TestManager> {
+    await this.manager.dispose();
+    await whileClosed?.();
+    return this.openWindow();
+  }
+
+  /** Ends every process, and deletes the folder. */
+  async dispose(): Promise<void> {
+    await this.closeWindows();
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  private async closeWindows(): Promise<void> {
+    await Promise.all([this.manager.dispose(), ...this.windows.map((window) => window.closeWindows())]);
+  }
+}
+
+export async function startManager(options: ManagerOptions = {}): Promise<TestManager> {
+  const started = new TestManager(mkdtempSync(join(tmpdir(), 'patchbay-manager-')), options);
+  if (options.servers) writeConfig(started.scope, options.servers);
+  await started.configure();
+  for (const [id, secrets] of Object.entries(options.secrets ?? {})) {
+    for (const [name, value] of Object.entries(secrets)) {
+      await started.manager.edits.setSecret(started.key(id), name, value);
+    }
+  }
+  if (options.approve ?? true) await started.approveAll();
+  return started;
+}
+
+/** In a `describe`: gives a `startManager` whose managers are disposed after each test. */
+export function useManagers(): typeof startManager {
+  const started: TestManager[] = [];
+  afterEach(() => Promise.all(started.splice(0).map((manager) => manager.dispose())));
+  return async (options) => {
+    const manager = await startManager(options);
+    started.push(manager);
+    return manager;
+  };
+}
