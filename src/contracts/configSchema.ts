@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
 export const CONFIG_VERSION = 3;
-const DAY_SECONDS = 86_400;
+export const DAY_SECONDS = 86_400;
 
 const text = z.string('must be text in double quotes').regex(/^[^\0]*$/, 'must not hold a NUL character');
 const filledText = text.regex(/\S/, 'must not be empty');

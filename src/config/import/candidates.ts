@@ -1,0 +1,109 @@
+import { resolve } from 'node:path';
+import { isRecord } from '../../contracts/json';
+import { foldKey } from '../spelling';
+import { escapeTemplate, secretReference } from '../template';
+import { asList, entriesOf, field, textField } from './fields';
+import { readServerJson, type RegistryServer } from './registry';
+import type { Candidate } from './types';
+
+/** Keys that hold servers, such as `mcpServers`, `mcp_servers`, `amp.mcpServers` and `mcp.servers`. */
+const SECTION = /(?:^|\.)(?:mcpservers?|contextservers|modelcontextprotocolservers)$|^(?:mcp\.)?servers$|^mcp$/;
+/** Zed's profiles have a `context_servers` of their own, which switches tools. */
+const NOT_SERVERS = /^(?:profiles|languages|lsp|formatter|agentservers|hooks)$/;
+const DEEPEST_SECTION = 4;
+
+/** The servers in a parsed document, wherever its client keeps them. */
+export function candidatesIn(document: unknown, folder: string | undefined): Candidate[] {
+  const sections = sectionsIn(document, folder, 0);
+  if (sections.length > 0) return sections;
+  const listed = [document, ...asList(document), ...asList(field(document, 'servers'))];
+  const published = listed.flatMap((item) => readServerJson(item) ?? []);
+  if (published.length > 0) return published.map(registryCandidate);
+  if (looksLikeServer(document)) return [{ name: nameIn(document), raw: document }];
+  // Nothing says that these are servers, so only what looks like one counts.
+  return membersOf(document, document).filter(({ raw }) => looksLikeServer(raw) || hasArguments(raw));
+}
+
+function sectionsIn(value: unknown, folder: string | undefined, depth: number, document = value): Candidate[] {
+  if (depth > DEEPEST_SECTION) return [];
+  return entriesOf(value).flatMap(([key, child]) => {
+    const folded = foldKey(key);
+    if (NOT_SERVERS.test(folded)) return [];
+    if (folded === 'projects' && depth === 0) return projectServers(child, folder);
+    if (!SECTION.test(folded)) return sectionsIn(child, folder, depth + 1, document);
+    if (asList(child).some((item) => readServerJson(item))) return [];
+    if (looksLikeServer(child)) return [{ name: nameIn(child), raw: child, document }];
+    const members = membersOf(child, document);
+    if (folded.endsWith('mcpservers') || folded === 'contextservers') {
+      return members.flatMap((member) => unwrapped(member, folder, document));
+    }
+    // `mcp` and `servers` hold other things too, such as Gemini's `allowed` list and VS Code's `inputs`.
+    const servers = members.filter(({ raw }) => looksLikeServer(raw) || (isRecord(raw) && 'type' in raw));
+    const others = entriesOf(child).filter(([name]) => !servers.some((server) => server.name === name));
+    const around =
+      field(child, 'inputs') && isRecord(document) ? { ...document, inputs: field(child, 'inputs') } : document;
+    return [...servers, ...sectionsIn(Object.fromEntries(others), folder, depth + 1, around)];
+  });
+}
+
+/** A README's whole snippet, pasted inside the file's own `mcpServers`. */
+function unwrapped(member: Candidate, folder: string | undefined, document: unknown): Candidate[] {
+  if (looksLikeServer(member.raw)) return [member];
+  const inner = sectionsIn({ [member.name ?? '']: member.raw }, folder, DEEPEST_SECTION - 1, document);
+  return inner.length > 0 ? inner : [member];
+}
+
+/** Claude Code keeps each project's own servers in the user's file, under the project's path. */
+function projectServers(projects: unknown, folder: string | undefined): Candidate[] {
+  return entriesOf(projects)
+    .filter(([path]) => folder === undefined || resolve(path).toLowerCase() === resolve(folder).toLowerCase())
+    .flatMap(([, project]) => membersOf(field(project, 'mcpServers'), project));
+}
+
+function membersOf(section: unknown, document: unknown): Candidate[] {
+  if (Array.isArray(section)) {
+    return section.filter(isRecord).flatMap((raw): Candidate[] => {
+      const name = nameIn(raw) ?? textField(raw, 'uses');
+      const isKeyed = name === undefined && Object.values(raw).some(looksLikeServer) && !looksLikeServer(raw);
+      return isKeyed ? membersOf(raw, document) : [{ name, raw, document }];
+    });
+  }
+  // Text and lists among the servers are people's comments, as in "_note": "…".
+  return entriesOf(section).flatMap(([name, raw]) => (isRecord(raw) ? [{ name, raw, document }] : []));
+}
+
+function nameIn(raw: unknown): string | undefined {
+  return textField(raw, 'name') ?? textField(raw, 'id');
+}
+
+function looksLikeServer(value: unknown): boolean {
+  const command = field(value, 'command') ?? field(value, 'cmd');
+  if (typeof command === 'string' || Array.isArray(command) || textField(command, 'path')) return true;
+  const transport = field(value, 'transport');
+  if (isRecord(transport) && looksLikeServer(transport)) return true;
+  if (textField(value, 'serverUrl') ?? textField(value, 'httpUrl')) return true;
+  // A package.json's `repository`, `bugs` and `author` have a URL too.
+  return textField(value, 'url') !== undefined && textField(value, 'type') !== 'git' && !field(value, 'email');
+}
+
+/** A server whose `command` is missing or misspelt is worth naming. */
+function hasArguments(value: unknown): boolean {
+  return Array.isArray(field(value, 'args'));
+}
+
+function registryCandidate({ id, options: [option, ...others], problems }: RegistryServer): Candidate {
+  if (!option) return { name: id, raw: undefined, refusal: problems.join(' ') };
+  const secretPrompts: Record<string, string> = {};
+  const left: string[] = [];
+  const entry = option.entry(({ name, description, isRequired, isSecret, default: preset }) => {
+    if (preset !== undefined && !isSecret) return escapeTemplate(preset);
+    if (!isRequired) return void left.push(name);
+    if (description) secretPrompts[name] = description;
+    return secretReference(name);
+  });
+  const notes = [
+    ...(left.length > 0 ? [`Optional inputs were left out: ${left.join(', ')}.`] : []),
+    ...(others.length > 0 ? [`Of its ${others.length + 1} ways to run, the first (${option.kind}) was taken.`] : []),
+  ];
+  return { name: id, raw: { ...entry, secretPrompts }, notes };
+}

@@ -1,0 +1,124 @@
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+
+export interface Client {
+  readonly name: string;
+  /** Below a workspace folder. A name that ends in `/` stands for every file in that folder. */
+  readonly inFolder: readonly string[];
+  readonly inHome: readonly string[];
+  /** Below the system's folder for applications' settings. */
+  readonly inAppData: readonly string[];
+  readonly timeoutUnit?: 'seconds' | 'milliseconds';
+}
+
+const EDITORS = ['Code', 'Code - Insiders', 'VSCodium'];
+const storageOf = (path: string): string[] =>
+  [...EDITORS, 'Cursor', 'Windsurf'].map((editor) => `${editor}/User/globalStorage/${path}`);
+const client = (name: string, where: Partial<Client>): Client => ({
+  name,
+  inFolder: [],
+  inHome: [],
+  inAppData: [],
+  ...where,
+});
+
+export const VS_CODE = client('VS Code', {
+  inFolder: ['.vscode/mcp.json', '.vscode/settings.json', '.devcontainer/devcontainer.json'],
+  inHome: ['.vscode-server/data/User/mcp.json', '.copilot/mcp-config.json'],
+  inAppData: EDITORS.flatMap((editor) => [`${editor}/User/mcp.json`, `${editor}/User/settings.json`]),
+});
+export const GEMINI = client('Gemini CLI', {
+  inFolder: ['.gemini/settings.json'],
+  inHome: ['.gemini/settings.json'],
+  timeoutUnit: 'milliseconds',
+});
+
+const CLIENTS: readonly Client[] = [
+  VS_CODE,
+  client('Claude Desktop', { inAppData: ['Claude/claude_desktop_config.json'] }),
+  client('Claude Code', { inFolder: ['.mcp.json'], inHome: ['.claude.json'], timeoutUnit: 'milliseconds' }),
+  client('Cursor', { inFolder: ['.cursor/mcp.json'], inHome: ['.cursor/mcp.json'] }),
+  client('Cline', {
+    inHome: ['.cline/data/settings/cline_mcp_settings.json'],
+    inAppData: storageOf('saoudrizwan.claude-dev/settings/cline_mcp_settings.json'),
+    timeoutUnit: 'seconds',
+  }),
+  client('Roo Code', {
+    inFolder: ['.roo/mcp.json'],
+    inAppData: storageOf('rooveterinaryinc.roo-cline/settings/mcp_settings.json'),
+    timeoutUnit: 'seconds',
+  }),
+  client('Windsurf', { inHome: ['.codeium/windsurf/mcp_config.json', '.codeium/mcp_config.json'] }),
+  client('Zed', {
+    inFolder: ['.zed/settings.json'],
+    inHome: ['.config/zed/settings.json'],
+    inAppData: ['Zed/settings.json'],
+  }),
+  GEMINI,
+  client('Codex', { inFolder: ['.codex/config.toml'], inHome: ['.codex/config.toml'] }),
+  client('opencode', {
+    inFolder: ['opencode.json', 'opencode.jsonc'],
+    inHome: ['.config/opencode/opencode.json', '.config/opencode/opencode.jsonc'],
+  }),
+  client('Continue', {
+    inFolder: ['.continue/mcpServers/', '.continue/config.yaml'],
+    inHome: ['.continue/mcpServers/', '.continue/config.yaml', '.continue/config.json'],
+  }),
+  client('MCP registry', { inFolder: ['server.json'] }),
+];
+
+export function clientOf(fileName: string | undefined): Client | undefined {
+  const path = `/${fileName?.replaceAll('\\', '/')}`;
+  return CLIENTS.find(({ inFolder, inHome, inAppData }) =>
+    [...inFolder, ...inHome, ...inAppData].some((known) => path.endsWith(`/${known}`)),
+  );
+}
+
+/** VS Code starts the servers of its own files, and of a folder's `.mcp.json`. */
+export function isRunByEditor(fileName: string | undefined): boolean {
+  return clientOf(fileName) === VS_CODE || /(?:^|[\\/])\.mcp\.json$|[\\/]User[\\/].*mcp\.json$/.test(fileName ?? '');
+}
+
+export interface Machine {
+  readonly folders: readonly string[];
+  readonly home: string;
+  readonly platform: NodeJS.Platform;
+  readonly env: Readonly<Record<string, string | undefined>>;
+}
+
+export interface ClientFile {
+  readonly client: string;
+  readonly path: string;
+  /** The workspace folder that it lies in. */
+  readonly folder?: string;
+}
+
+/** The other clients' files that exist, the workspace's first. They may hold no servers. */
+export async function findClientFiles(machine: Machine): Promise<ClientFile[]> {
+  const below = (base: string, where: 'inFolder' | 'inHome' | 'inAppData', folder?: string): Promise<ClientFile[]>[] =>
+    CLIENTS.flatMap(({ name, [where]: paths }) =>
+      paths.map(async (relative) => (await filesAt(base, relative)).map((path) => ({ client: name, path, folder }))),
+    );
+  const found = await Promise.all([
+    ...machine.folders.flatMap((folder) => below(folder, 'inFolder', folder)),
+    ...below(machine.home, 'inHome'),
+    ...below(appDataOf(machine), 'inAppData'),
+  ]);
+  return found.flat().filter(({ path }, index, all) => all.findIndex((file) => file.path === path) === index);
+}
+
+function appDataOf({ platform, home, env }: Machine): string {
+  if (platform === 'win32') return env.APPDATA ?? join(home, 'AppData', 'Roaming');
+  if (platform === 'darwin') return join(home, 'Library', 'Application Support');
+  return env.XDG_CONFIG_HOME ?? join(home, '.config');
+}
+
+async function filesAt(base: string, relative: string): Promise<string[]> {
+  const path = join(base, relative);
+  try {
+    if (!relative.endsWith('/')) return (await stat(path)).isFile() ? [path] : [];
+    return (await readdir(path)).filter((name) => /\.(?:ya?ml|json)$/.test(name)).map((name) => join(path, name));
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,123 @@
+import { failure } from '../../contracts/problem';
+import { isLauncher, pairsOf, parseCommandLine, programName } from '../commandLine';
+import { candidatesIn } from './candidates';
+import { parseDocuments } from './syntax';
+import type { Candidate } from './types';
+
+const NOT_A_SERVER =
+  'No MCP server was found. Paste a JSON, TOML or YAML configuration, a command line, or an http(s) URL.';
+/** Steps that READMEs put beside the command that runs the server. */
+const SETUP_STEP =
+  /^(?:cd [^&]*$|export |git |curl |(?:npm|pnpm|yarn|pip3?|pipx|brew|uv(?: pip| tool)?) (?:i|install|add|sync)\b)/;
+/** The options of `claude mcp add`, `codex mcp add` and `gemini mcp add` that take a value, and what each sets. */
+const ADD_OPTIONS: Readonly<Record<string, string>> = {
+  '-e': 'env',
+  '--env': 'env',
+  '-H': 'headers',
+  '--header': 'headers',
+  '-t': 'type',
+  '--transport': 'type',
+  '-s': 'scope',
+  '--scope': 'scope',
+  '--url': 'url',
+  '--timeout': 'timeout',
+  '--description': 'description',
+  '--bearer-token-env-var': 'bearer_token_env_var',
+  '--include-tools': 'includeTools',
+  '--exclude-tools': 'excludeTools',
+  '--client-id': 'clientId',
+  '--callback-port': 'callbackPort',
+};
+
+/** Command lines and URLs, one to a line. */
+export function candidatesInLines(text: string): Candidate[] {
+  const lines = text
+    .replace(/[ \t][\\^`][ \t]*\n/g, ' ')
+    .match(/(?:'\{[^']*'|[^\n])+/g)
+    ?.map((line) => line.trim().replace(/^(?:[$>%]|PS[^>]*>)\s+/, ''))
+    .filter((line) => line !== '' && !/^(?:#|\/\/)/.test(line) && !SETUP_STEP.test(line));
+  const candidates = (lines ?? []).flatMap((line) => candidatesInLine(line, lines?.length === 1));
+  if (candidates.length === 0) throw failure('config', NOT_A_SERVER);
+  return candidates;
+}
+
+function candidatesInLine(line: string, isAlone: boolean): Candidate[] {
+  const link = /^["'<]?([a-z][\w+.-]*:(?:\/\/|mcp\/)[^\s"'>]+)["'>]?$/i.exec(line)?.[1];
+  if (link) return installLink(link) ?? [{ raw: { url: link } }];
+  if (/^(?:localhost|127\.0\.0\.1):\d+\S*$/.test(line)) return [{ raw: { url: `http://${line}` } }];
+  if (!looksLikeCommand(line, isAlone)) return [];
+  const raw = parseCommandLine(line);
+  const [first, second = '', ...rest] = raw.args;
+  if (first === '--add-mcp') return inJson(second);
+  if (first === 'mcp' && second === 'add') return [addCommand(rest)];
+  if (first !== 'mcp' || second !== 'add-json') return [{ raw }];
+  const at = rest.findIndex((word) => word.trimStart().startsWith('{'));
+  const name = rest.find((word, index) => !/^[-{]/.test(word) && !(`${rest[index - 1]}` in ADD_OPTIONS));
+  return inJson(rest[at] ?? '').map((candidate) => ({ ...candidate, name: name ?? candidate.name }));
+}
+
+/** Any words could be a command. A sentence is told from one by having no launcher, path, flag or "mcp" name. */
+function looksLikeCommand(line: string, isAlone: boolean): boolean {
+  const [first = '', second = ''] = line.split(/\s+/, 2);
+  if (isLauncher(first) || /^(?:cd|cmd|wsl)$/.test(programName(first)) || /^\S+ (?:mcp add|--add-mcp)/.test(line))
+    return true;
+  if (/^["']?(?:[.~]{0,2}[\\/]|[A-Za-z]:[\\/]|\$\{)/.test(first) || /^[A-Z_][A-Z\d_]*=\S* +\S/.test(line)) return true;
+  const isName = /^[a-z\d][\w./\\-]*$/.test(first);
+  return isAlone && isName && (/mcp|server|[\\/]/.test(first) || second === 'mcp' || / --?[a-z]/.test(line));
+}
+
+/** The "Install in VS Code" and "Add to Cursor" buttons of a README. */
+function installLink(link: string): Candidate[] | undefined {
+  if (!/mcp\/install|install-mcp/.test(link) || !URL.canParse(link)) return undefined;
+  const { search, searchParams } = new URL(link);
+  const config = searchParams.get('config');
+  if (config === null) return search.startsWith('?%7B') ? inJson(decodeURIComponent(search.slice(1))) : undefined;
+  const json = config.startsWith('{') ? config : Buffer.from(config.replaceAll(' ', '+'), 'base64').toString();
+  const [inputs] = parseDocuments(searchParams.get('inputs') ?? '[]', 'json');
+  const name = searchParams.get('name') ?? undefined;
+  return inJson(json).map((candidate) => ({ ...candidate, name: candidate.name ?? name, document: { inputs } }));
+}
+
+function inJson(text: string): Candidate[] {
+  return parseDocuments(text, 'json').flatMap((document) => candidatesIn(document, undefined));
+}
+
+function addCommand(words: readonly string[]): Candidate {
+  const options = new Map<string, string[]>();
+  const positional: string[] = [];
+  for (let at = 0; at < words.length; at++) {
+    const word = words[at] ?? '';
+    const [flag = '', inline] = word.startsWith('--') ? word.split(/=(.*)/s) : [word];
+    const option = Object.hasOwn(ADD_OPTIONS, flag) ? ADD_OPTIONS[flag] : undefined;
+    const hasCommand = positional.length >= 2 && !positional[1]?.includes('://');
+    if (word === '--' || (hasCommand && !words.includes('--', at))) {
+      positional.push(...words.slice(word === '--' ? at + 1 : at));
+      break;
+    }
+    const add = (name: string, value: string): unknown => options.set(name, [...(options.get(name) ?? []), value]);
+    if (option) add(option, inline ?? words[++at] ?? '');
+    else if (options.has('env') && /^\w+=/.test(word)) add('env', word);
+    else if (word === '--trust') add('trust', 'true');
+    else if (!word.startsWith('-')) positional.push(word);
+  }
+  const [name, target, ...args] = positional;
+  const {
+    env = [],
+    headers = [],
+    includeTools,
+    excludeTools,
+    clientId,
+    callbackPort,
+    ...single
+  } = Object.fromEntries(options);
+  const raw = {
+    ...Object.fromEntries(Object.entries(single).map(([key, values]) => [key, values.at(-1)])),
+    ...(target?.includes('://') ? { url: target } : target && { command: target, args }),
+    env: pairsOf(env, '='),
+    headers: pairsOf(headers, ':'),
+    includeTools: includeTools?.flatMap((list) => list.split(',')),
+    excludeTools: excludeTools?.flatMap((list) => list.split(',')),
+    oauth: { clientId: clientId?.at(-1), callbackPort: callbackPort && Number(callbackPort.at(-1)) },
+  };
+  return { name, raw };
+}

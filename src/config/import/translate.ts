@@ -1,0 +1,106 @@
+import { fieldName, type ServerEntry } from '../../contracts/config';
+import { isPlaceholder } from '../../contracts/credentials';
+import { isRecord } from '../../contracts/json';
+import { clip, count } from '../../contracts/text';
+import { normalizeEntry } from '../entry';
+import { extractSecrets, type Extraction } from '../extractSecrets';
+import { secretNames } from '../resolve';
+import { respell } from '../spelling';
+import { templatesOf } from '../template';
+import { isCleartextRemote } from '../url';
+import { clientOf } from './clients';
+import { DialectReader, isDecoration } from './dialect';
+import { field } from './fields';
+import type { Candidate } from './types';
+import { translateVariables } from './variables';
+
+/** Without an extraction, the notes say why the server cannot be imported. */
+export interface Translated {
+  readonly extraction?: Extraction;
+  readonly notes: readonly string[];
+}
+
+export function translate(candidate: Candidate, fileName: string | undefined): Translated {
+  const refusal = candidate.refusal ?? unsupported(candidate.raw);
+  if (refusal) return { notes: [refusal] };
+  const dialect = new DialectReader(candidate, clientOf(fileName));
+  const raw = dialect.read();
+  const { fields, unknownKeys, problems: misspelt } = respell(raw);
+  const leftovers = Object.fromEntries(unknownKeys.map((key) => [key, raw[key]]));
+  // Variables come first: `{env:URL}` is no URL until it is translated.
+  const variables =
+    misspelt.length === 0 && hasTextFields(fields)
+      ? translateVariables(fields, candidate.document, fileName)
+      : undefined;
+  const { entry, problems } = normalizeEntry({ ...(variables ? leftovers : raw), ...variables?.entry });
+  if (!entry) return { notes: problems.map(({ message }) => message) };
+
+  const extraction = extractSecrets(
+    withoutEmptyFields(entry.url ? { ...entry, protocol: entry.protocol ?? 'auto' } : entry),
+  );
+  const dropped = unknownKeys
+    .filter((key) => !isDecoration(key) && !isEmpty(leftovers[key]))
+    .map((key) => `"${clip(key, 40)}"`);
+  const notes = [
+    ...dialect.notes,
+    ...credentialNotes(extraction),
+    ...placeholderNotes(extraction.entry),
+    ...(variables?.notes ?? []),
+    ...(candidate.notes ?? []),
+    ...(dropped.length > 0 ? [`Patchbay has no use for ${dropped.slice(0, 10).join(', ')}.`] : []),
+    ...(entry.enabled === false ? ['It stays disabled.'] : []),
+  ];
+  return { extraction, notes };
+}
+
+function unsupported(raw: unknown): string | undefined {
+  if (field(raw, 'command') ?? field(raw, 'url')) return undefined;
+  if (field(raw, 'uses')) return "It is a block from Continue's hub, and the file does not say what it runs.";
+  if (field(raw, 'settings')) return 'A Zed extension provides it, and the file does not say what it runs.';
+  return undefined;
+}
+
+/** Whether the fields that the translation of variables looks into have their types. The rest is checked afterwards. */
+function hasTextFields(fields: Partial<Record<keyof ServerEntry, unknown>>): fields is ServerEntry {
+  const { command = '', args = [] } = fields;
+  return typeof command === 'string' && Array.isArray(args) && args.every((arg) => typeof arg === 'string');
+}
+
+function isEmpty(value: unknown): boolean {
+  return !value || ((Array.isArray(value) || isRecord(value)) && Object.keys(value).length === 0);
+}
+
+/** An empty `includeTools` stays, since it means "no tools". */
+function withoutEmptyFields(entry: ServerEntry): ServerEntry {
+  return Object.fromEntries(
+    Object.entries(entry).filter(([key, value]) => key === 'enabled' || key === 'includeTools' || !isEmpty(value)),
+  );
+}
+
+function credentialNotes({ entry, secrets }: Extraction): string[] {
+  const names = secretNames(entry);
+  const moved = Object.keys(secrets);
+  const missing = names.filter((name) => !moved.includes(name));
+  return [
+    ...(names.length > 0 && isCleartextRemote(entry.url ?? '')
+      ? ['Its credentials would travel over plain HTTP.']
+      : []),
+    ...(moved.length > 0 ? [`${count(moved.length, 'credential')} to secret storage: ${moved.join(', ')}.`] : []),
+    ...(missing.length > 0 ? [`You will be asked for ${missing.join(', ')}.`] : []),
+  ];
+}
+
+function placeholderNotes(entry: ServerEntry): string[] {
+  const unfilled = templatesOf(entry).filter(
+    ({ template }) =>
+      (isPlaceholder(template) && !/^[A-Z_]+$/.test(template.replace(/YOUR|HERE/, '-'))) ||
+      /[\\/]path[\\/]to[\\/]/i.test(template),
+  );
+  if (unfilled.length === 0) return [];
+  return [
+    `Fill in the placeholder in ${unfilled
+      .slice(0, 10)
+      .map(({ path }) => fieldName(path))
+      .join(', ')}.`,
+  ];
+}
