@@ -1,6 +1,137 @@
 import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import type { Routes } from '../../src/contracts/messages';
+import type { ToolGroup } from '../../src/contracts/messages/tools';
+import { STATE_WORDS, type Notice, type Overview } from '../../src/contracts/status';
+import { count, revealInvisible } from '../../src/contracts/text';
+import { navigate, runCommand, send, useDraft, useLive } from '../shell';
+import { Badge, Banner, Button, Disclosure, EmptyState, LinkButton, PagedList, Pending, SearchBox } from '../ui';
+import { tokensInWords } from './format';
+import { GroupTools } from './ServerTools';
+import { ToolList } from './ToolList';
+import './tools.css';
 
-export function ToolsView(_route: Routes['tools']): JSX.Element {
-  return <div class="view" />;
+const NOTICES_ABOUT_TOOLS: readonly Notice['id'][] = ['too-many-direct-tools', 'search-unreachable', 'blocked'];
+
+export function ToolsView({ serverKey }: Routes['tools']): JSX.Element {
+  const { value, problem } = useLive('tools.groups', {});
+  const [query, setQuery] = useDraft(`tools.query ${serverKey ?? ''}`, '');
+  if (!value) return <Pending problem={problem} />;
+
+  const groups = value.groups.filter(({ listed }) => listed > 0);
+  if (groups.length === 0) return <NoTools hasServers={value.groups.length > 0} />;
+  return (
+    <div class="view">
+      <SearchBox label="Search tools" value={query} onInput={setQuery} />
+      <Costs overview={value.overview} />
+      <div class="bleed">
+        {query.trim() ? (
+          <ToolList query={query} />
+        ) : (
+          <PagedList
+            label="Servers"
+            items={groups}
+            itemKey={({ key }) => key}
+            pageSize={Math.max(100, groups.findIndex(({ key }) => key === serverKey) + 1)}
+          >
+            {(group) => <Group group={group} isTarget={group.key === serverKey} isOnly={groups.length === 1} />}
+          </PagedList>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function NoTools({ hasServers }: { hasServers: boolean }): JSX.Element {
+  return (
+    <div class="view">
+      <EmptyState icon="tools" title="No tools yet" text="A server's tools appear here once it has connected.">
+        <Button onClick={() => navigate({ view: hasServers ? 'servers' : 'catalog' })}>
+          {hasServers ? 'Show Servers' : 'Browse Catalog'}
+        </Button>
+      </EmptyState>
+    </div>
+  );
+}
+
+function Costs({ overview }: { overview: Overview }): JSX.Element {
+  const { directTools, directTokens, searchedTools, savedTokens, notices } = overview;
+  return (
+    <>
+      <div class="muted small">
+        <p>
+          {count(directTools, 'direct tool')}
+          {directTools > 0 && `, ${tokensInWords(directTokens)} in each request`}
+        </p>
+        {searchedTools > 0 && (
+          <p>
+            {count(searchedTools, 'tool')} behind search, {tokensInWords(savedTokens)} saved
+          </p>
+        )}
+      </div>
+      {notices
+        .filter(({ id }) => NOTICES_ABOUT_TOOLS.includes(id))
+        .map(({ id, severity, message, setting }) => (
+          <Banner
+            key={id}
+            severity={severity}
+            actions={
+              setting && (
+                <LinkButton onClick={() => send('servers.openNoticeSetting', { noticeId: id })}>
+                  Open Setting
+                </LinkButton>
+              )
+            }
+          >
+            {message}
+          </Banner>
+        ))}
+    </>
+  );
+}
+
+function Group({ group, isTarget, isOnly }: { group: ToolGroup; isTarget: boolean; isOnly: boolean }): JSX.Element {
+  const { key, label, state, isOffered, exposure, exposureIsSet, listed, on, withheld, changedTools, toolTokens } =
+    group;
+  const [isOpen, setOpen] = useDraft(`tools.open ${key}`, isOnly);
+  const element = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (!isTarget) return;
+    setOpen(true);
+    element.current?.scrollIntoView();
+  }, [isTarget]);
+
+  const tools = on === listed ? count(listed, 'tool') : `${on.toLocaleString('en-US')} of ${count(listed, 'tool')} on`;
+  const reach = exposure === 'search' ? 'Search' : 'Direct';
+  return (
+    <div ref={element} class="tool-group">
+      <Disclosure
+        open={isOpen}
+        onToggle={setOpen}
+        title={
+          <>
+            <strong class="truncate">{revealInvisible(label)}</strong>
+            {withheld > 0 && <Badge tone="error">{withheld} withheld</Badge>}
+            {changedTools > 0 && <Badge tone="warning">{changedTools} to review</Badge>}
+          </>
+        }
+        detail={`${tools} · ${isOffered ? tokensInWords(toolTokens) : STATE_WORDS[state]}`}
+        actions={
+          <span
+            class="small exposure"
+            title={exposureIsSet ? 'Set for this server' : 'Follows the tool exposure setting'}
+          >
+            <LinkButton
+              label={`${reach}: change how ${label} reaches the model`}
+              onClick={() => runCommand('patchbay.setExposure', key)}
+            >
+              {reach}
+            </LinkButton>
+          </span>
+        }
+      >
+        <GroupTools group={group} />
+      </Disclosure>
+    </div>
+  );
 }

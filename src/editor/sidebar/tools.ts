@@ -1,7 +1,88 @@
-import type { toolsMessages } from '../../contracts/messages/tools';
+import * as vscode from 'vscode';
+import { isRecord, parseJsonOrUndefined } from '../../contracts/json';
+import type { RunProgress, toolsMessages } from '../../contracts/messages/tools';
+import { failure } from '../../contracts/problem';
+import { estimateTokens } from '../../tools/tokens';
+import { MASK } from '../../trust/redaction';
 import type { EditorContext } from '../context';
-import type { Handlers } from './channel';
+import { live, type Handlers } from './channel';
+import { showBlocks, showResult } from './shownResult';
+import { detailOf, groupOf, listTools, wordMatcher } from './toolLists';
 
-export function toolsHandlers(_context: EditorContext): Handlers<typeof toolsMessages> {
-  return {};
+export function toolsHandlers({ manager }: EditorContext): Handlers<typeof toolsMessages> {
+  const { activity } = manager;
+  return {
+    'tools.groups': (_params, call) =>
+      live(call, [manager.onDidChange], () => ({
+        groups: manager.servers().map((server) => groupOf(server, manager.toolRows(server.key))),
+        overview: manager.overview(),
+      })),
+
+    'tools.list': ({ serverKey, query, limit }, call) =>
+      live(call, [manager.onDidChange], () => {
+        const servers = manager.servers().filter(({ key }) => serverKey === undefined || key === serverKey);
+        return listTools(manager, servers, query, limit);
+      }),
+
+    'tools.detail': ({ serverKey, toolName }, call) =>
+      live(call, [manager.onDidChange], () => {
+        const server = manager.server(serverKey);
+        const row = server && manager.toolRows(serverKey).find((each) => each.toolName === toolName);
+        return server && row ? detailOf(manager, server, row) : null;
+      }),
+
+    'tools.setEnabled': ({ serverKey, toolName, enabled }) => {
+      const names = toolName === undefined ? manager.toolRows(serverKey).map((row) => row.toolName) : [toolName];
+      return manager.edits.setToolsEnabled(serverKey, names, enabled);
+    },
+
+    'tools.run': async ({ serverKey, toolName, json }, { signal, push }) => {
+      const args = parseJsonOrUndefined(json);
+      if (!isRecord(args)) throw failure('config', 'The arguments must be a JSON object.');
+      const started = performance.now();
+      const onProgress = ({ progress, total, message }: RunProgress): void => push({ progress, total, message });
+      const { id, result, forModel } = await manager.call(serverKey, toolName, args, {
+        name: 'Sidebar',
+        signal,
+        onProgress,
+      });
+      const blocks = showBlocks(forModel);
+      return {
+        callId: id,
+        durationMs: Math.round(performance.now() - started),
+        result: showResult(result),
+        forModel: blocks,
+        textTokens: estimateTokens(blocks.map((block) => (block.kind === 'text' ? block.text : '')).join('')),
+      };
+    },
+
+    'activity.list': ({ serverKey, query, outcome, limit }, call) =>
+      live(call, [activity.onDidChange], () => {
+        const matches = wordMatcher(query);
+        const found = activity
+          .records()
+          .filter(
+            (record) =>
+              (serverKey ?? record.serverKey) === record.serverKey && (outcome ?? record.outcome) === record.outcome,
+          )
+          .filter(({ caller, server, toolName }) => matches(`${caller} ${server} ${toolName}`));
+        return { items: found.slice(0, limit), total: found.length };
+      }),
+
+    'activity.details': ({ id }) => {
+      const details = activity.details(id);
+      if (!details) return null;
+      const json = JSON.stringify(details.arguments, undefined, 2);
+      const { result, problem } = details;
+      return { arguments: json, isMasked: json.includes(MASK), result: result && showResult(result), problem };
+    },
+
+    'activity.copy': ({ id }) => {
+      const record = activity.records().find((each) => each.id === id);
+      if (!record) throw failure('unavailable', 'That call is no longer in Activity.');
+      const { caller, server, toolName, startedAt, durationMs, outcome } = record;
+      const call = { caller, server, tool: toolName, startedAt: new Date(startedAt), durationMs, outcome };
+      return vscode.env.clipboard.writeText(JSON.stringify({ ...call, ...activity.details(id) }, undefined, 2));
+    },
+  };
 }

@@ -2,8 +2,8 @@ import { isRecord } from '../../contracts/json';
 import { clip, count } from '../../contracts/text';
 import type { OfferedTool } from '../../contracts/tools';
 import { propertiesOf, requiredOf, type Schema } from '../schema/schema';
+import { summaryOf } from '../summary';
 import { estimateTokens } from '../tokens';
-import { summaryOf } from './segment';
 import type { ServerTools } from './toolIndex';
 
 const SHORTENED = 'Shortened: search for its full name to get all of it.';

@@ -1,4 +1,5 @@
-import { clip, count, revealInvisible } from '../../contracts/text';
+import { clip, revealInvisible } from '../../contracts/text';
+import { clipWithCount } from '../clipWithCount';
 import type { CallRequest } from './pair';
 
 const NAME_CHARACTERS = 200;
@@ -29,19 +30,15 @@ function argumentsBlock(args: unknown, redact: (text: string) => string): string
   const json = (valueLength: number): string =>
     JSON.stringify(
       args,
-      (_key, value: unknown) => (typeof value === 'string' ? cut(redact(value), valueLength) : value),
+      (_key, value: unknown) => (typeof value === 'string' ? clipWithCount(redact(value), valueLength) : value),
       2,
     );
   const whole = json(Infinity);
   // Long values are cut first, so that one cannot push another argument out of sight.
   const fitting = whole.length <= ARGUMENT_CHARACTERS ? whole : json(VALUE_CHARACTERS);
-  const shown = revealInvisible(cut(redact(fitting), ARGUMENT_CHARACTERS));
+  const shown = revealInvisible(clipWithCount(redact(fitting), ARGUMENT_CHARACTERS));
   // No line of JSON starts with a backtick, so nothing in it can close the fence.
   return `\`\`\`json\n${shown}\n\`\`\``;
-}
-
-function cut(text: string, length: number): string {
-  return text.length <= length ? text : `${clip(text, length)} (${count(text.length - length + 1, 'more character')})`;
 }
 
 function code(name: string): string {

@@ -1,6 +1,7 @@
 import { isRecord } from '../../contracts/json';
 import type { OfferedTool } from '../../contracts/tools';
 import { listOf, propertiesOf, type Schema } from '../schema/schema';
+import { summaryOf } from '../summary';
 import { termSplitter } from './words';
 
 /** The tools of one server that hold a term, as parallel lists. */
@@ -29,7 +30,6 @@ interface Field {
 }
 
 const FIELD_CHARACTERS = 4000;
-const SUMMARY_CHARACTERS = 240;
 const PARAMETER_DEPTH = 3;
 const LENGTH_NORMALIZATION = 0.75;
 /** BM25's k1: how soon further occurrences stop adding to a term's strength. */
@@ -78,16 +78,6 @@ export async function buildSegment(
     }
   }
   return { label, tools, postings, byInitial };
-}
-
-/** The first sentence, which as a rule says what the tool does. */
-export function summaryOf(description: string): string {
-  const start = description
-    .slice(0, SUMMARY_CHARACTERS * 4)
-    .trim()
-    .replace(/\s+/g, ' ')
-    .slice(0, SUMMARY_CHARACTERS);
-  return /^.{15,}?[.!?。](?= |$)/.exec(start)?.[0] ?? start;
 }
 
 function namesAndChoices(schema: Schema): unknown[] {

@@ -1,0 +1,102 @@
+import { isRecord } from '../contracts/json';
+import type { Parameter } from '../contracts/messages/tools';
+import { clip } from '../contracts/text';
+import { listOf, propertiesOf, requiredOf, typesOf, type Schema } from './schema/schema';
+
+const DESCRIPTION_CHARACTERS = 1000;
+const SHORT_TEXT_CHARACTERS = 200;
+const MOST_CHOICES = 500;
+const EXAMPLE_DEPTH = 3;
+const EXAMPLE_PROPERTIES = 8;
+
+/** The top-level arguments of a repaired schema, the required ones first. */
+export function parametersOf(schema: Schema): Parameter[] {
+  const required = new Set(requiredOf(schema));
+  const properties = new Map(Object.entries(propertiesOf(schema)));
+  return [...new Set([...required, ...properties.keys()])].map((name) => {
+    const property = withoutNull(properties.get(name));
+    const choices = choicesOf(property);
+    const control = choices ? 'choice' : controlOf(property);
+    return {
+      name,
+      required: required.has(name),
+      type: clip(typeInWords(property), SHORT_TEXT_CHARACTERS),
+      description:
+        typeof property.description === 'string' ? clip(property.description, DESCRIPTION_CHARACTERS) : undefined,
+      control,
+      choices,
+      default: shortJson(property.default ?? undefined),
+      example: control === 'json' ? shortJson(exampleOf(property, 0)) : undefined,
+    };
+  });
+}
+
+/** "This or null" is how many servers spell an optional argument. */
+function withoutNull(schema: unknown): Schema {
+  if (!isRecord(schema)) return {};
+  const branches = branchesOf(schema).filter(({ type }) => type !== 'null');
+  if (branches.length === 1) return withoutNull({ ...branches[0], ...schema, anyOf: undefined, oneOf: undefined });
+  return { ...schema, type: typesOf(schema).filter((type) => type !== 'null') };
+}
+
+function branchesOf({ anyOf, oneOf }: Schema): Schema[] {
+  return listOf(anyOf ?? oneOf).filter(isRecord);
+}
+
+function onlyType(schema: Schema): unknown {
+  const types = typesOf(schema);
+  return types.length === 1 ? types[0] : undefined;
+}
+
+function choicesOf(schema: Schema): string[] | undefined {
+  const valuesOf = (branch: Schema): unknown[] =>
+    'const' in branch ? [branch.const] : listOf(branch.enum ?? (onlyType(branch) === 'boolean' && [true, false]));
+  const branches = branchesOf(schema).map(valuesOf);
+  const values = branches.length > 0 && branches.every(({ length }) => length > 0) ? branches.flat() : valuesOf(schema);
+  return values.length > 0 && values.length <= MOST_CHOICES
+    ? [...new Set(values.map((value) => JSON.stringify(value)))]
+    : undefined;
+}
+
+function controlOf(schema: Schema): Parameter['control'] {
+  const type = onlyType(schema);
+  if (type === 'number' || type === 'integer') return type;
+  if (type === 'array' && isRecord(schema.items) && onlyType(schema.items) === 'string') return 'lines';
+  return type === 'string' ? 'text' : 'json';
+}
+
+function typeInWords(schema: Schema): string {
+  const types = typesOf(schema).map((type) =>
+    type === 'array' && isRecord(schema.items) ? `array of ${typeInWords(schema.items)}` : String(type),
+  );
+  return [...new Set(types.length > 0 ? types : branchesOf(schema).map(typeInWords))].join(' or ') || 'any';
+}
+
+function exampleOf(schema: unknown, depth: number): unknown {
+  if (!isRecord(schema) || depth > EXAMPLE_DEPTH) return undefined;
+  const given = schema.const ?? listOf(schema.enum)[0] ?? listOf(schema.examples)[0];
+  if (given !== undefined) return given;
+  switch (typesOf(schema)[0]) {
+    case 'object':
+      return Object.fromEntries(
+        Object.entries(propertiesOf(schema))
+          .slice(0, EXAMPLE_PROPERTIES)
+          .map(([name, property]) => [name, exampleOf(property, depth + 1)]),
+      );
+    case 'array':
+      return [exampleOf(schema.items, depth + 1)].filter((item) => item !== undefined);
+    case 'string':
+      return '';
+    case 'number':
+    case 'integer':
+      return 0;
+    case 'boolean':
+      return false;
+    default:
+      return exampleOf(branchesOf(schema)[0], depth);
+  }
+}
+
+function shortJson(value: unknown): string | undefined {
+  return value === undefined ? undefined : clip(JSON.stringify(value), SHORT_TEXT_CHARACTERS);
+}

@@ -1,0 +1,73 @@
+import type { JSX } from 'preact';
+import type { CallRecord } from '../../src/contracts/activity';
+import { LIMITS } from '../../src/contracts/limits';
+import { clip, revealInvisible } from '../../src/contracts/text';
+import { copyText, navigate, runCommand, send, useRequest } from '../shell';
+import { CallProblem, Result } from '../try/Result';
+import { useTrial } from '../try/useTrial';
+import { Banner, Button, CodeBlock, Fact, Facts, Pending } from '../ui';
+
+const MASKED = 'A credential in these arguments was masked. Enter it again before you run the tool.';
+
+export function CallDetails({ call }: { call: CallRecord }): JSX.Element {
+  const { id, serverKey, toolName, outcome } = call;
+  const { value: details, problem } = useRequest('activity.details', { id }, outcome);
+  const trial = useTrial({ serverKey, toolName });
+  if (details === undefined) return <Pending problem={problem} />;
+
+  const runAgain = (): void => {
+    if (details) {
+      trial.setInput({
+        ...trial.input,
+        mode: 'json',
+        json: details.arguments,
+        warning: details.isMasked ? MASKED : undefined,
+      });
+      if (!details.isMasked) trial.start(details.arguments);
+    }
+    navigate({ view: 'try', serverKey, toolName });
+  };
+  return (
+    <>
+      {outcome === 'unknown' && (
+        <Banner severity="warning">
+          The editor stopped before the answer came. The tool may have run, so check before you repeat it.
+        </Banner>
+      )}
+      <Facts>
+        <Fact name="Server">{revealInvisible(call.server)}</Fact>
+        <Fact name="Caller">{revealInvisible(call.caller)}</Fact>
+        <Fact name="Started">{new Date(call.startedAt).toLocaleString()}</Fact>
+      </Facts>
+      {details ? (
+        <>
+          <h3>Arguments</h3>
+          <CodeBlock
+            label="Arguments"
+            text={clip(details.arguments, LIMITS.resultCharacters)}
+            onCopy={() => copyText(details.arguments)}
+          />
+          {details.result && <Result result={details.result} />}
+          {details.problem && outcome !== 'cancelled' && (
+            <CallProblem serverKey={serverKey} problem={details.problem} />
+          )}
+        </>
+      ) : (
+        <p class="muted">Its arguments and result were kept in memory only, and are gone.</p>
+      )}
+      <div class="actions">
+        <Button secondary disabled={outcome === 'running'} onClick={runAgain}>
+          {details ? 'Run Again' : 'Try Tool'}
+        </Button>
+        <Button secondary onClick={() => send('activity.copy', { id })}>
+          Copy Call
+        </Button>
+        {details?.result && (
+          <Button secondary onClick={() => runCommand('patchbay.openResult', id)}>
+            Open Whole Result
+          </Button>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,67 @@
+import type { JSX } from 'preact';
+import type { ServerKey } from '../../src/contracts/identity';
+import type { RunProgress, ToolRun } from '../../src/contracts/messages/tools';
+import { revealInvisible } from '../../src/contracts/text';
+import { runCommand } from '../shell';
+import { durationInWords, tokensInWords } from '../tools/format';
+import { Banner, Button, Icon, LinkButton, ProgressRing } from '../ui';
+import { Blocks, CallProblem, Result } from './Result';
+import type { Run } from './useTrial';
+
+export function RunOutcome({ serverKey, run }: { serverKey: ServerKey; run: Run }): JSX.Element {
+  switch (run.state) {
+    case 'running':
+      return <Running progress={run.progress} cancel={run.cancel} />;
+    case 'answered':
+      return <Answer answer={run.answer} />;
+    case 'failed':
+      if (run.problem.kind !== 'cancelled') return <CallProblem serverKey={serverKey} problem={run.problem} />;
+      return <Banner severity="info">Cancelled. The server may have done part of the work.</Banner>;
+  }
+}
+
+function Running({ progress, cancel }: { progress?: RunProgress; cancel: () => void }): JSX.Element {
+  const amount = progress && [progress.progress, progress.total].filter((number) => number !== undefined).join(' of ');
+  return (
+    <div class="stack">
+      <div class="row">
+        <ProgressRing />
+        <span class="grow" role="status">
+          {revealInvisible(progress?.message ?? 'Running')} {amount && <span class="muted">({amount})</span>}
+        </span>
+        <Button secondary onClick={cancel}>
+          Cancel
+        </Button>
+      </div>
+      {progress?.total !== undefined && (
+        <progress class="run-progress" aria-label="Progress" value={progress.progress} max={progress.total} />
+      )}
+    </div>
+  );
+}
+
+function Answer({ answer }: { answer: ToolRun }): JSX.Element {
+  const { callId, durationMs, result, forModel, textTokens } = answer;
+  return (
+    <>
+      <div class="actions">
+        <Icon name={result.isError ? 'error' : 'pass'} class={result.isError ? 'tone-error' : 'tone-success'} />
+        <span class="run-status" role="status">
+          {result.isError ? 'The tool reported an error' : 'Done'}{' '}
+          <span class="muted">in {durationInWords(durationMs)}</span>
+        </span>
+        <LinkButton onClick={() => runCommand('patchbay.openResult', callId)}>Open Whole Result</LinkButton>
+      </div>
+      <div class="answer">
+        <Result result={result} />
+        <section class="stack" aria-label="What a model gets">
+          <div class="row model-heading small">
+            <h3 class="grow">What a model gets</h3>
+            <span class="muted">{tokensInWords(textTokens)}</span>
+          </div>
+          <Blocks label="Text for the model" blocks={forModel} />
+        </section>
+      </div>
+    </>
+  );
+}
