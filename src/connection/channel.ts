@@ -1,0 +1,17 @@
+import type { RequestId, Transport } from '@modelcontextprotocol/client';
+import type { Event } from '../contracts/events';
+import type { PatchbayError } from '../contracts/problem';
+
+export type ChannelEvent =
+  /** The process or the only stream is gone. */
+  | { readonly kind: 'lost'; readonly error: PatchbayError }
+  | { readonly kind: 'stray-output' }
+  /** The stream on which a legacy HTTP server announces changes is down, or open after a gap. */
+  | { readonly kind: 'stream-down' | 'stream-back' };
+
+/** A transport that tells what the SDK's own keep to themselves. `close` resolves when nothing is left running. */
+export interface Channel extends Transport {
+  readonly onEvent: Event<ChannelEvent>;
+  /** The `relatedRequestId` of the request on whose stream the server sent its own request `id`. */
+  originOf?(id: RequestId): RequestId | undefined;
+}

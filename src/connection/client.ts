@@ -1,0 +1,38 @@
+import {
+  Client,
+  type RequestOptions,
+  type StandardSchemaV1,
+  type VersionNegotiationOptions,
+} from '@modelcontextprotocol/client';
+import { LONGEST_TIMER_MS } from './deadline';
+import type { LinkOptions } from './types';
+
+export type RawResult = Record<string, unknown>;
+
+const ANY_RESULT: StandardSchemaV1<unknown, RawResult> = {
+  '~standard': { version: 1, vendor: 'patchbay', validate: (value) => ({ value: value as RawResult }) },
+};
+
+/**
+ * The SDK's client, without its all-or-nothing checks of results: one odd tool would cost a whole list, and one odd
+ * block a whole result. It never sees a tool's definition either, so it compiles no server's schema or pattern.
+ */
+export class LenientClient extends Client {
+  readonly info: { readonly name: string; readonly version: string };
+
+  constructor({ host, capabilities }: LinkOptions, versionNegotiation: VersionNegotiationOptions) {
+    const info = { name: 'patchbay', version: host.clientVersion };
+    super(info, { capabilities, versionNegotiation, inputRequired: { autoFulfill: false } });
+    this.info = info;
+  }
+
+  /** Only `options.signal` ends the wait. */
+  requestRaw(method: string, params: Record<string, unknown> | undefined, options: RequestOptions): Promise<RawResult> {
+    this.acceptResultType(method, 'complete');
+    return this.request({ method, ...(params && { params }) }, ANY_RESULT, {
+      ...options,
+      timeout: LONGEST_TIMER_MS,
+      allowInputRequired: true,
+    });
+  }
+}

@@ -1,0 +1,165 @@
+import type { CallToolResult, ServerCapabilities } from '@modelcontextprotocol/client';
+import { abortable } from '../contracts/async';
+import { Emitter, type Disposable } from '../contracts/events';
+import { messageOf, problemOf } from '../contracts/problem';
+import type { ServerWarning } from '../contracts/status';
+import { Deadline, timedOut, withDeadline } from './deadline';
+import { headersFor } from './discovery/headerParams';
+import { listTools, NO_TOOLS, type Discovered } from './discovery/listTools';
+import { Refresher } from './discovery/refresher';
+import { watchHealth } from './health';
+import { Requests } from './requests';
+import { toCallResult, toFeatureResult } from './results';
+import type { Session } from './session';
+import { Subscriptions } from './subscriptions';
+import type {
+  Connection,
+  FeatureMethod,
+  FeatureResult,
+  RequestOptions,
+  ServerNotification,
+  ToolListing,
+} from './types';
+import { Warnings } from './warnings';
+
+const HEADER_MISMATCH = -32020;
+const STRAY_OUTPUT_HINT =
+  'The server writes text that is not MCP to stdout. Patchbay puts it in the log; the server should use stderr for it.';
+const RELAYED: ReadonlySet<string> = new Set<ServerNotification['method']>([
+  'notifications/resources/list_changed',
+  'notifications/resources/updated',
+  'notifications/prompts/list_changed',
+  'notifications/message',
+  'notifications/elicitation/complete',
+]);
+
+/** What callers use of a session. It is made before the handshake, so that no early question or change is missed. */
+export class LiveConnection implements Connection {
+  protocolVersion = '';
+  capabilities: ServerCapabilities = {};
+  instructions?: string;
+  readonly ended: AbortSignal;
+  private readonly changed = new Emitter();
+  readonly onDidChange = this.changed.event;
+  private readonly notified = new Emitter<ServerNotification>();
+  readonly onNotification = this.notified.event;
+  private readonly troubles: Warnings;
+  private readonly requests: Requests;
+  private readonly subscriptions: Subscriptions;
+  private refresher?: Refresher<Discovered>;
+  private discovered?: Discovered;
+
+  constructor(private readonly session: Session) {
+    this.ended = session.ended;
+    this.troubles = new Warnings(session.options, () => this.changed.fire());
+    this.requests = new Requests(session);
+    this.subscriptions = new Subscriptions(session, this.troubles, (method, params) => this.hear(method, params));
+    session.client.fallbackNotificationHandler = ({ method, params }) => Promise.resolve(this.hear(method, params));
+    session.channel.onEvent(({ kind }) => {
+      if (kind === 'stray-output') this.troubles.set('stdout', 'output', STRAY_OUTPUT_HINT);
+    });
+  }
+
+  get listing(): ToolListing {
+    return (this.discovered ?? NO_TOOLS).listing;
+  }
+
+  get warnings(): readonly ServerWarning[] {
+    return this.troubles.list;
+  }
+
+  /** Whether any caller got an answer. */
+  get hasServed(): boolean {
+    return this.requests.hasServed;
+  }
+
+  /** The step after the handshake. */
+  async discover(signal: AbortSignal): Promise<void> {
+    const { session } = this;
+    this.protocolVersion = session.client.getNegotiatedProtocolVersion() ?? '';
+    this.capabilities = session.capabilities;
+    this.instructions = session.client.getInstructions();
+    await abortable(this.subscriptions.watchLists(), signal);
+    this.refresher = new Refresher(
+      () => this.load(),
+      (outcome) => this.publish(outcome),
+      session.ended,
+    );
+    await abortable(this.refresher.refresh(), signal);
+    watchHealth(session, () => this.requests.isBusy);
+  }
+
+  async refreshTools(): Promise<void> {
+    await this.refresher?.refresh();
+  }
+
+  async callTool(name: string, args: Record<string, unknown>, options: RequestOptions): Promise<CallToolResult> {
+    const params = this.discovered?.headerParams.get(name);
+    const headers = params && headersFor(params, args);
+    try {
+      return toCallResult(await this.requests.run('tools/call', { name, arguments: args }, options, headers));
+    } catch (error) {
+      // The definition has changed unannounced. The next call should have the right headers.
+      if (problemOf(error).rpc?.code === HEADER_MISMATCH) this.refresher?.invalidate();
+      throw error;
+    }
+  }
+
+  async request<M extends FeatureMethod>(
+    method: M,
+    params: Record<string, unknown>,
+    options: RequestOptions,
+  ): Promise<FeatureResult<M>> {
+    const isLocalSetting = method === 'logging/setLevel' && this.session.isModern;
+    if (isLocalSetting) this.requests.logLevel = params.level;
+    const result = isLocalSetting ? {} : await this.requests.run(method, params, options);
+    return toFeatureResult(method, result, this.session.options.log);
+  }
+
+  subscribe(uri: string, signal?: AbortSignal): Promise<Disposable> {
+    return this.subscriptions.watchResource(uri, signal);
+  }
+
+  notifyRootsChanged(): void {
+    // A modern server asks for the roots whenever it needs them.
+    if (!this.session.isModern) this.session.client.sendRootsListChanged().catch(() => undefined);
+  }
+
+  close(reason: unknown): Promise<void> {
+    return this.session.close(reason);
+  }
+
+  private hear(method: string, params: Record<string, unknown> | undefined): void {
+    if (this.ended.aborted) return;
+    if (method === 'notifications/tools/list_changed') this.refresher?.invalidate();
+    else if (RELAYED.has(method)) this.notified.fire({ method: method as ServerNotification['method'], params });
+  }
+
+  private load(): Promise<Discovered> {
+    const { session } = this;
+    // So far only its probe has answered: the real process may still be starting.
+    const isStarting = session.isModern && session.options.launch.kind === 'stdio' && !this.discovered;
+    const setting = isStarting ? 'connectSeconds' : 'listSeconds';
+    const seconds = session.options.timeouts()[setting];
+    const expired = (): Error => timedOut('The server did not list its tools', seconds, setting);
+    return withDeadline(new Deadline(seconds, expired, this.ended), async (signal) => {
+      if (this.capabilities.tools) return listTools(session, signal);
+      // Older servers often have tools without declaring them.
+      if (!session.isModern) return listTools(session, signal).catch(() => this.discovered ?? NO_TOOLS);
+      if (isStarting) await session.send('server/discover', undefined, { signal });
+      return NO_TOOLS;
+    });
+  }
+
+  private publish(outcome: PromiseSettledResult<Discovered>): void {
+    if (outcome.status === 'rejected') {
+      const message = `The tools could not be listed again, so the last list stays in use. ${messageOf(outcome.reason)}`;
+      if (this.discovered) this.troubles.set('listing', 'refresh', message);
+      return;
+    }
+    this.discovered = outcome.value;
+    if (outcome.value.cut) this.troubles.set('listing', 'refresh', outcome.value.cut);
+    else this.troubles.clear('listing');
+    this.changed.fire();
+  }
+}

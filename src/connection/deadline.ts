@@ -1,0 +1,92 @@
+import type { Timeouts } from '../contracts/launch';
+import { failure, type PatchbayError } from '../contracts/problem';
+import { count } from '../contracts/text';
+
+/** A longer delay would make a timer fire at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** A signal that aborts with its parent's reason, or with `expired()` when its time is up. Dispose it after use. */
+export class Deadline {
+  private readonly controller = new AbortController();
+  readonly signal = this.controller.signal;
+  private timer?: NodeJS.Timeout;
+  private remainingMs = 0;
+  private runningSince = 0;
+  private pauses = 0;
+  private isDisposed = false;
+
+  constructor(
+    private readonly seconds: number,
+    private readonly expired: () => Error,
+    private readonly parent?: AbortSignal,
+  ) {
+    this.restart();
+    if (parent?.aborted) this.followParent();
+    else parent?.addEventListener('abort', this.followParent);
+  }
+
+  restart(): void {
+    this.remainingMs = Math.min(this.seconds * 1000, LONGEST_TIMER_MS);
+    this.run();
+  }
+
+  /** Stops the clock until the returned function is called. Pauses may overlap. */
+  pause(): () => void {
+    if (this.pauses++ === 0) this.remainingMs -= performance.now() - this.runningSince;
+    clearTimeout(this.timer);
+    return () => {
+      this.pauses--;
+      this.run();
+    };
+  }
+
+  abort(reason: unknown): void {
+    this.dispose();
+    this.controller.abort(reason);
+  }
+
+  dispose(): void {
+    this.isDisposed = true;
+    clearTimeout(this.timer);
+    this.parent?.removeEventListener('abort', this.followParent);
+  }
+
+  private readonly followParent = (): void => this.abort(this.parent?.reason);
+
+  private run(): void {
+    clearTimeout(this.timer);
+    if (this.pauses > 0 || this.isDisposed) return;
+    this.runningSince = performance.now();
+    this.timer = setTimeout(() => this.abort(this.expired()), Math.max(0, this.remainingMs));
+  }
+}
+
+/** Runs `work` under a deadline, which it has to observe. */
+export async function withDeadline<T>(deadline: Deadline, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  try {
+    return await work(deadline.signal);
+  } finally {
+    deadline.dispose();
+  }
+}
+
+export function timedOut(what: string, seconds: number, setting: keyof Timeouts): PatchbayError {
+  return failure(
+    'timeout',
+    `${what} within ${count(seconds, 'second')}. If it needs longer, raise "timeouts.${setting}" for this server.`,
+    { action: 'edit-config', field: 'timeouts' },
+    { action: 'show-log' },
+  );
+}
+
+/** Waits for `work`, however it ends, but for no longer than `ms`. The work itself goes on. */
+export function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      clearTimeout(timer);
+      resolve();
+    };
+    const timer = setTimeout(done, ms);
+    work.then(done, done);
+  });
+}

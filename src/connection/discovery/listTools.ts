@@ -1,0 +1,105 @@
+import { timeSlicer } from '../../contracts/async';
+import { canonicalJson, isRecord } from '../../contracts/json';
+import { LIMITS } from '../../contracts/limits';
+import { failure, type PatchbayError } from '../../contracts/problem';
+import { count } from '../../contracts/text';
+import type { Session } from '../session';
+import type { ListedTool, ToolListing } from '../types';
+import { scanHeaderParams, type HeaderParam } from './headerParams';
+
+export interface Discovered {
+  readonly listing: ToolListing;
+  /** By tool name. */
+  readonly headerParams: ReadonlyMap<string, readonly HeaderParam[]>;
+  /** Says so when the server has more than the limits allow. */
+  readonly cut?: string;
+}
+
+export const NO_TOOLS: Discovered = { listing: { tools: [], rejected: [] }, headerParams: new Map() };
+
+/** Reads every page, and judges each tool by itself. */
+export async function listTools(session: Session, signal: AbortSignal): Promise<Discovered> {
+  const collector = new ToolCollector(session.isModern && session.options.launch.kind === 'remote');
+  const cursors = new Set<unknown>();
+  const breathe = timeSlicer();
+  for (let cursor: unknown; ;) {
+    const page = await session.send('tools/list', cursor === undefined ? undefined : { cursor }, { signal });
+    // Go writes an empty list as null.
+    const tools = page.tools === null ? [] : page.tools;
+    if (!Array.isArray(tools)) throw badList('has no "tools" array');
+    for (const tool of tools) {
+      if (collector.isFull) return collector.result(true);
+      collector.add(tool);
+      await breathe();
+    }
+    cursor = page.nextCursor;
+    // Only the modern era says that an empty cursor is a cursor. Older servers mean "no more" by it.
+    if (cursor === undefined || cursor === null || (cursor === '' && !session.isModern)) return collector.result(false);
+    if (cursors.has(cursor)) throw badList('repeats a cursor, so it would never end');
+    if (cursors.add(cursor).size >= LIMITS.listPages) throw badList(`has over ${count(LIMITS.listPages, 'page')}`);
+  }
+}
+
+function badList(fault: string): PatchbayError {
+  return failure('protocol', `The server's list of tools ${fault}. Report this to its author.`, { action: 'show-log' });
+}
+
+class ToolCollector {
+  private readonly tools = new Map<string, ListedTool>();
+  private readonly rejected: ToolListing['rejected'][number][] = [];
+  private readonly headerParams = new Map<string, readonly HeaderParam[]>();
+  private seen = 0;
+  private bytes = 0;
+
+  constructor(private readonly usesHeaderParams: boolean) {}
+
+  get isFull(): boolean {
+    return this.tools.size + this.rejected.length >= LIMITS.serverTools || this.bytes > LIMITS.messageBytes;
+  }
+
+  add(tool: unknown): void {
+    this.seen++;
+    if (!hasName(tool)) {
+      this.rejected.push({ name: `(tool ${this.seen} of the list)`, reason: 'It has no name.' });
+      return;
+    }
+    const reason = this.admit(tool);
+    if (reason) this.rejected.push({ name: tool.name, reason });
+  }
+
+  result(isCut: boolean): Discovered {
+    const kept = count(this.tools.size, 'tool');
+    return {
+      listing: { tools: [...this.tools.values()], rejected: this.rejected },
+      headerParams: this.headerParams,
+      ...(isCut && { cut: `The server's list is past Patchbay's limit. Only its first ${kept} are offered.` }),
+    };
+  }
+
+  /** Returns why the tool was not taken. */
+  private admit(tool: ListedTool): string | undefined {
+    if (isDeeperThan(tool, LIMITS.toolDepth)) return `Its definition is nested over ${LIMITS.toolDepth} levels deep.`;
+    const bytes = Buffer.byteLength(JSON.stringify(tool));
+    if (bytes > LIMITS.toolBytes) return 'Its definition is larger than 1 MiB.';
+    const earlier = this.tools.get(tool.name);
+    if (earlier) {
+      const isRepeat = canonicalJson(earlier) === canonicalJson(tool);
+      return isRepeat ? undefined : 'The server lists two different tools by this name. The first one is used.';
+    }
+    const params = this.usesHeaderParams ? scanHeaderParams(tool.inputSchema) : [];
+    if (typeof params === 'string') return params;
+    if (params.length > 0) this.headerParams.set(tool.name, params);
+    this.tools.set(tool.name, tool);
+    this.bytes += bytes;
+    return undefined;
+  }
+}
+
+function hasName(tool: unknown): tool is ListedTool {
+  return isRecord(tool) && typeof tool.name === 'string' && tool.name !== '';
+}
+
+function isDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((child) => isDeeperThan(child, depth - 1));
+}

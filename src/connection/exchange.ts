@@ -1,0 +1,53 @@
+import { LIMITS } from '../contracts/limits';
+import { Deadline, timedOut } from './deadline';
+import type { Session } from './session';
+import type { Answerer, RequestOptions } from './types';
+
+/** One caller's request, from its first sending through all questions to its end. */
+export class Exchange {
+  readonly signal: AbortSignal;
+  readonly answerer?: Answerer;
+  questions = 0;
+  private readonly total: Deadline;
+  private readonly silence: Deadline;
+
+  constructor(
+    readonly id: number,
+    session: Session,
+    setting: 'callSeconds' | 'listSeconds',
+    { signal, answerer }: RequestOptions,
+  ) {
+    const seconds = session.options.timeouts()[setting];
+    const totalSeconds = setting === 'callSeconds' ? Math.max(seconds, LIMITS.callTotalSeconds) : seconds;
+    const expiry = (what: string, limit: number) => (): Error => {
+      session.doubt();
+      return timedOut(what, limit, setting);
+    };
+    this.total = new Deadline(totalSeconds, expiry('The server did not finish', totalSeconds), signal);
+    const silent = expiry('The server sent neither an answer nor progress', seconds);
+    this.silence = new Deadline(seconds, silent, this.total.signal);
+    this.signal = this.silence.signal;
+    this.answerer = answerer;
+  }
+
+  noteSignOfLife(): void {
+    this.silence.restart();
+  }
+
+  /** Stops both clocks until the returned function is called. */
+  pause(): () => void {
+    const resumes = [this.total.pause(), this.silence.pause()];
+    return () => resumes.forEach((resume) => resume());
+  }
+
+  fail(reason: unknown): void {
+    this.silence.abort(reason);
+  }
+
+  /** Withdraws the questions that are still open. */
+  finish(): void {
+    this.total.dispose();
+    if (this.questions > 0) this.fail(new Error('The request that raised this question has ended.'));
+    this.silence.dispose();
+  }
+}

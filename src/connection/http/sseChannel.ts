@@ -1,0 +1,79 @@
+import {
+  SdkErrorCode,
+  SdkHttpError,
+  SSEClientTransport,
+  SseError,
+  type FetchLike,
+  type JSONRPCMessage,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { Emitter } from '../../contracts/events';
+import type { RemoteLaunch } from '../../contracts/launch';
+import { failure, type PatchbayError } from '../../contracts/problem';
+import type { Channel, ChannelEvent } from '../channel';
+import { oversizeMessage } from '../oversize';
+
+/** The HTTP+SSE transport of 2024. Its session lives exactly as long as its one stream. */
+export class SseChannel implements Channel {
+  onclose?: Transport['onclose'];
+  onmessage?: Transport['onmessage'];
+  private readonly events = new Emitter<ChannelEvent>();
+  readonly onEvent = this.events.event;
+  private readonly transport: SSEClientTransport;
+  private readonly origin: string;
+  /** The SDK reduces the reason why the stream did not open to a text. */
+  private refusal?: unknown;
+
+  constructor(launch: RemoteLaunch, fetch: FetchLike) {
+    const url = new URL(launch.url);
+    this.origin = url.origin;
+    this.transport = new SSEClientTransport(url, {
+      requestInit: { headers: launch.headers },
+      fetch: async (target, init) => {
+        try {
+          return await rejectErrorStatus(await fetch(target, init));
+        } catch (error) {
+          this.refusal = error;
+          throw error;
+        }
+      },
+    });
+    this.transport.onmessage = (message) => this.onmessage?.(message);
+    this.transport.onclose = () => this.onclose?.();
+  }
+
+  async start(): Promise<void> {
+    await this.transport.start().catch((error: unknown) => {
+      throw this.refusal ?? error;
+    });
+    this.transport.onerror = (error) => {
+      // Left alone, the SDK would open a new stream, and with it a session that nobody has initialized.
+      if (error instanceof SseError) this.events.fire({ kind: 'lost', error: this.streamFailure(error) });
+    };
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    return this.transport.send(message);
+  }
+
+  setProtocolVersion(version: string): void {
+    this.transport.setProtocolVersion(version);
+  }
+
+  close(): Promise<void> {
+    return this.transport.close();
+  }
+
+  private streamFailure({ message }: SseError): PatchbayError {
+    const oversize = oversizeMessage();
+    if (message.includes(oversize.message)) return oversize;
+    return failure('transport', `The event stream from ${this.origin} ended.`, { action: 'restart' });
+  }
+}
+
+async function rejectErrorStatus(response: Response): Promise<Response> {
+  const { status, statusText } = response;
+  if (status < 400) return response;
+  const text = await response.text().catch(() => '');
+  throw new SdkHttpError(SdkErrorCode.ClientHttpFailedToOpenStream, `HTTP ${status}`, { status, statusText, text });
+}

@@ -1,0 +1,87 @@
+import { STATUS_CODES } from 'node:http';
+import { ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
+import { isRecord } from '../../contracts/json';
+import type { Launch, RemoteLaunch } from '../../contracts/launch';
+import type { Redact } from '../../contracts/ports';
+import { failure, PatchbayError, type Fix } from '../../contracts/problem';
+import { clip } from '../../contracts/text';
+
+const URLS = /\bhttps?:\/\/[^\s"'<>)]+/gi;
+const LONGEST_QUOTED_BODY = 64_000;
+const EDIT_URL: Fix = { action: 'edit-config', field: 'url' };
+const EDIT_HEADERS: Fix = { action: 'edit-config', field: 'headers' };
+
+/** The server refused a request unrun, because it does not know the session. */
+export class ForgottenSession extends PatchbayError {
+  constructor() {
+    super({
+      kind: 'transport',
+      message: 'The server keeps forgetting its session. Behind a load balancer, it needs sticky sessions.',
+      fixes: [{ action: 'restart' }],
+    });
+  }
+}
+
+/** The specification asks for 404. Servers built from the SDK's examples answer 400, and say why. */
+export function isSessionRefusal(error: unknown): boolean {
+  if (!(error instanceof SdkHttpError)) return false;
+  return error.status === 404 || (error.status === 400 && /session|not initialized/i.test(bodyOf(error)));
+}
+
+/** The JSON-RPC error in the body of a refusal, if that is what it holds. */
+export function rpcErrorIn(error: unknown): { code: number; message: string } | undefined {
+  try {
+    const body: unknown = error instanceof SdkHttpError ? JSON.parse(bodyOf(error)) : undefined;
+    if (!isRecord(body) || body.jsonrpc !== '2.0' || !isRecord(body.error)) return undefined;
+    const { code, message } = body.error;
+    return typeof code === 'number' && typeof message === 'string' ? { code, message } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Paths and queries often hold keys. */
+export function withOriginsOnly(text: string, launch: Launch): string {
+  const shown = text.replace(URLS, (url) => (URL.canParse(url) ? new URL(url).origin : 'a URL'));
+  if (launch.kind !== 'remote') return shown;
+  const { pathname, search } = new URL(launch.url);
+  return [search, pathname].reduce((rest, part) => (part.length > 1 ? rest.replaceAll(part, '…') : rest), shown);
+}
+
+export function statusFailure(error: SdkHttpError, launch: RemoteLaunch, redact: Redact): PatchbayError {
+  const { status } = error;
+  const rpc = rpcErrorIn(error);
+  const answer = `${new URL(launch.url).origin} answered HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim();
+  if (status >= 300 && status < 400) {
+    const target = withOriginsOnly(error.message.match(URLS)?.[0] ?? 'another address', launch);
+    const advice = 'Patchbay does not follow it, so that no credential goes astray. If you trust it, put it in "url".';
+    return failure('protocol', `${answer}, a redirect to ${target}. ${advice}`, EDIT_URL);
+  }
+  const body = (rpc?.message ?? bodyOf(error)).trim();
+  const isQuotable = body !== '' && !body.startsWith('<') && body.length <= LONGEST_QUOTED_BODY;
+  const said = isQuotable ? `${answer} (${clip(withOriginsOnly(redact(body), launch), 300)}).` : `${answer}.`;
+
+  if (status === 401) {
+    return Object.keys(launch.headers).length > 0
+      ? failure('sign-in', `${said} Check the key in "headers", or sign in.`, { action: 'sign-in' }, EDIT_HEADERS)
+      : failure('sign-in', `${said} Sign in, or put a key in "headers".`, { action: 'sign-in' }, EDIT_HEADERS);
+  }
+  if (status === 403) return failure('config', `${said} Check that your key or account has access.`, EDIT_HEADERS);
+  if (status === 407) {
+    const fix: Fix = { action: 'open-setting', setting: 'http.proxy' };
+    return failure('transport', `${said} The proxy wants a user name and a password.`, fix);
+  }
+  if (status >= 500 || status === 408 || status === 429) {
+    const orLegacy = error.message.includes('probe') ? ' If it is an older server, set "protocol" to "legacy".' : '';
+    return failure('transport', `${said} Try again later.${orLegacy}`, { action: 'restart' });
+  }
+  if (rpc?.code === ProtocolErrorCode.UnsupportedProtocolVersion && launch.protocol !== 'auto') {
+    return failure('protocol', `${said} Set "protocol" to "auto".`, { action: 'edit-config', field: 'protocol' });
+  }
+  if (status === 413) return failure('protocol', `${said} Send less at a time.`);
+  return failure('protocol', `${said} Check that "url" is the MCP endpoint, and that "transport" fits it.`, EDIT_URL);
+}
+
+function bodyOf({ data }: SdkHttpError): string {
+  return typeof data.text === 'string' ? data.text : '';
+}

@@ -1,0 +1,232 @@
+import {
+  ProtocolError,
+  StreamableHTTPClientTransport,
+  type FetchLike,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  type RequestId,
+  type StreamableHTTPClientTransportOptions,
+  type Transport,
+  type TransportSendOptions,
+} from '@modelcontextprotocol/client';
+import { Emitter } from '../../contracts/events';
+import type { RemoteLaunch } from '../../contracts/launch';
+import { failure } from '../../contracts/problem';
+import { backoffMs } from '../backoff';
+import type { Channel, ChannelEvent } from '../channel';
+import { waitAtMost } from '../deadline';
+import { ownFailureIn } from '../errors';
+import { ForgottenSession, isSessionRefusal, rpcErrorIn } from './status';
+
+/** Some servers send no headers before their first event, so the stream of changes is not awaited for longer. */
+const STREAM_WAIT_MS = 500;
+const FAREWELL_WAIT_MS = 500;
+/** How long a request that nobody waits for may go on. Ending it early would cost the socket. */
+const LINGER_MS = 5_000;
+const NOTIFICATION_MS = 30_000;
+
+type Leg = StreamableHTTPClientTransport;
+
+/**
+ * Streamable HTTP, with one SDK transport (a leg) for each message. Sharing one would hide which request a dying stream,
+ * an oversize answer or a server's question belongs to, and would leave a cancelled request's stream open.
+ */
+export class StreamableChannel implements Channel {
+  onclose?: Transport['onclose'];
+  onmessage?: Transport['onmessage'];
+  readonly hasPerRequestStream = true;
+  sessionId?: string;
+  /** Whether this endpoint has shown that it is no SSE server. */
+  hasSpokenMcp = false;
+  private readonly events = new Emitter<ChannelEvent>();
+  readonly onEvent = this.events.event;
+  private readonly url: URL;
+  private protocolVersion?: string;
+  /** By id, the function that ends each open request. */
+  private readonly requests = new Map<unknown, () => void>();
+  private readonly origins = new Map<unknown, RequestId | undefined>();
+  private readonly notifying = new Set<Promise<void>>();
+  private listener?: Leg;
+  private isStreamMissed = false;
+  private closing?: Promise<void>;
+
+  constructor(
+    private readonly launch: RemoteLaunch,
+    private readonly fetch: FetchLike,
+  ) {
+    this.url = new URL(launch.url);
+  }
+
+  start(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  setProtocolVersion(version: string): void {
+    this.protocolVersion = version;
+  }
+
+  originOf(id: RequestId): RequestId | undefined {
+    return this.origins.get(id);
+  }
+
+  send(message: JSONRPCMessage, options: TransportSendOptions = {}): Promise<void> {
+    if (this.closing) return Promise.reject(failure('transport', 'The connection to the server closed.'));
+    if (!('method' in message)) return this.notify(message);
+    if ('id' in message) return this.request(message, options);
+    if (message.method === 'notifications/initialized') return this.listen(message);
+    const sent = this.notify(message);
+    const cancelled = message.method === 'notifications/cancelled' && this.requests.get(message.params?.requestId);
+    if (cancelled) void waitAtMost(LINGER_MS, sent).then(() => cancelled());
+    return sent;
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.shutDown());
+  }
+
+  /** Settles when the request is over: the SDK fails a request whose sending rejects, however late. */
+  private request(message: JSONRPCRequest, options: TransportSendOptions): Promise<void> {
+    const { requestSignal, relatedRequestId, headers } = options;
+    const isHandshake = message.method === 'initialize';
+    const hasSession = !isHandshake && this.sessionId !== undefined;
+    const leg = this.openLeg(isHandshake ? { sessionId: undefined } : {});
+    return new Promise((resolve, reject: (error: unknown) => void) => {
+      const asked: RequestId[] = [];
+      let lastError: unknown;
+      let linger: NodeJS.Timeout | undefined;
+      const abort = (): void => end();
+      const end = (error?: unknown): void => {
+        clearTimeout(linger);
+        requestSignal?.removeEventListener('abort', abort);
+        this.requests.delete(message.id);
+        for (const id of asked) this.origins.delete(id);
+        void leg.close();
+        if (error === undefined || linger) resolve();
+        else reject(this.requestFailure(error, message, hasSession));
+      };
+      this.requests.set(message.id, abort);
+      requestSignal?.addEventListener('abort', abort);
+
+      leg.onmessage = (incoming) => {
+        if (isHandshake) this.sessionId = leg.sessionId;
+        if ('method' in incoming && 'id' in incoming) {
+          asked.push(incoming.id);
+          this.origins.set(incoming.id, relatedRequestId);
+        } else if (!('method' in incoming) && incoming.id === message.id) {
+          linger ??= setTimeout(abort, LINGER_MS).unref();
+        }
+        this.receive(incoming);
+      };
+      leg.onerror = (error) => {
+        lastError = error;
+        // Resuming the stream would only bring the same oversize message again.
+        if (ownFailureIn(error)?.problem.kind === 'protocol') end(error);
+      };
+      const onRequestStreamEnd = (): void => end(this.streamFailure(lastError));
+      leg.send(message, { headers, onRequestStreamEnd }).then(() => {
+        // An answer that is here already came as plain JSON, and no stream will end.
+        if (linger) end();
+      }, end);
+    });
+  }
+
+  private streamFailure(lastError: unknown): unknown {
+    if (lastError instanceof SyntaxError || (lastError instanceof Error && lastError.name === 'ZodError'))
+      return lastError;
+    return failure(
+      'transport',
+      `The stream from ${this.url.origin} ended before the answer came. The request may have run, so it was not sent again.`,
+    );
+  }
+
+  private requestFailure(error: unknown, { method }: JSONRPCRequest, hasSession: boolean): unknown {
+    const rpc = rpcErrorIn(error);
+    // Generic codes also come from JSON-RPC frameworks in front of an SSE server.
+    if (rpc?.code === -32601 || rpc?.code === -32022) this.hasSpokenMcp = true;
+    if (hasSession && isSessionRefusal(error)) return new ForgottenSession();
+    const isHandshake = method === 'initialize' || this.protocolVersion === undefined;
+    return rpc && !isHandshake && rpc.code === -32601 ? new ProtocolError(rpc.code, rpc.message) : error;
+  }
+
+  private notify(message: JSONRPCMessage): Promise<void> {
+    const leg = this.openLeg();
+    const sent = leg.send(message);
+    const over = waitAtMost(NOTIFICATION_MS, sent).then(() => {
+      this.notifying.delete(over);
+      return leg.close();
+    });
+    this.notifying.add(over);
+    return sent;
+  }
+
+  /** The leg that sends `notifications/initialized` goes on to open the stream of changes, and keeps it open. */
+  private async listen(message: JSONRPCMessage): Promise<void> {
+    let onAnswer = (): void => undefined;
+    const answered = new Promise<void>((resolve) => (onAnswer = resolve));
+    let isAwaited = true;
+    const down = (): void => {
+      this.isStreamMissed = true;
+      if (this.listener === leg) this.events.fire({ kind: 'stream-down' });
+    };
+    const leg = this.openLeg({
+      fetch: async (url, init) => {
+        if (init?.method !== 'GET') return this.fetch(url, init);
+        const response = await this.fetch(url, init).finally(onAnswer);
+        if (response.ok && (this.isStreamMissed || !isAwaited)) this.events.fire({ kind: 'stream-back' });
+        if (response.ok) this.isStreamMissed = false;
+        else if (response.status >= 500) down();
+        return response;
+      },
+      reconnectionOptions: {
+        initialReconnectionDelay: 1_000,
+        maxReconnectionDelay: 1_000,
+        reconnectionDelayGrowFactor: 1,
+        maxRetries: Infinity,
+      },
+      reconnectionScheduler: (reconnect, delayMs, failures) => {
+        down();
+        const timer = setTimeout(reconnect, Math.max(delayMs, backoffMs(failures))).unref();
+        return () => clearTimeout(timer);
+      },
+    });
+    void this.listener?.close();
+    this.listener = leg;
+    await leg.send(message);
+    await waitAtMost(STREAM_WAIT_MS, answered);
+    isAwaited = false;
+  }
+
+  private openLeg(overrides: StreamableHTTPClientTransportOptions = {}): Leg {
+    const { fetch, sessionId, protocolVersion } = this;
+    const requestInit = { headers: this.launch.headers };
+    const leg = new StreamableHTTPClientTransport(this.url, {
+      fetch,
+      sessionId,
+      protocolVersion,
+      requestInit,
+      ...overrides,
+    });
+    leg.onmessage = (message) => this.receive(message);
+    void leg.start();
+    return leg;
+  }
+
+  private receive(message: JSONRPCMessage): void {
+    this.hasSpokenMcp = true;
+    this.onmessage?.(message);
+  }
+
+  private async shutDown(): Promise<void> {
+    void this.listener?.close();
+    const open = [...this.requests.values()];
+    const farewell = this.openLeg();
+    // Cancellations go first: once the session has ended, the server would refuse them.
+    const goodbye = waitAtMost(FAREWELL_WAIT_MS, Promise.all(this.notifying)).then(() => {
+      for (const end of open) end();
+      return farewell.terminateSession();
+    });
+    void waitAtMost(LINGER_MS, goodbye).then(() => farewell.close());
+    await waitAtMost(FAREWELL_WAIT_MS, goodbye);
+    this.onclose?.();
+  }
+}

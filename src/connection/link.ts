@@ -1,0 +1,145 @@
+import { abortable } from '../contracts/async';
+import { Emitter } from '../contracts/events';
+import { failure, PatchbayError, problemOf, type Problem } from '../contracts/problem';
+import { backoffMs, STABLE_MS } from './backoff';
+import type { LiveConnection } from './connection';
+import { ServerOutput } from './process/output';
+import type { Connection, Link, LinkOptions, LinkState } from './types';
+
+const CRASH_LOOP_FAILURES = 5;
+
+export function createLink(options: LinkOptions): Link {
+  return new ServerLink(options);
+}
+
+class ServerLink implements Link {
+  state: LinkState = { kind: 'stopped' };
+  private readonly changed = new Emitter();
+  readonly onDidChange = this.changed.event;
+  private readonly output: ServerOutput;
+  private attempt?: { readonly controller: AbortController; readonly result: Promise<Connection> };
+  private live?: LiveConnection;
+  /** Resolves when every earlier attempt and connection has left nothing running. */
+  private cleanup: Promise<unknown> = Promise.resolve();
+  private retryTimer?: NodeJS.Timeout;
+  private failures = 0;
+  private hasConnected = false;
+
+  constructor(private readonly options: LinkOptions) {
+    this.output = new ServerOutput(options, () => {
+      if (this.state.kind === 'starting') this.changed.fire();
+    });
+  }
+
+  get stderr(): readonly string[] {
+    return this.output.tail();
+  }
+
+  async connect(signal?: AbortSignal): Promise<Connection> {
+    signal?.throwIfAborted();
+    return this.live ?? abortable(this.attempt?.result ?? this.begin(), signal);
+  }
+
+  async stop(): Promise<void> {
+    const { attempt, live } = this;
+    const reason = failure('unavailable', 'The server was stopped.');
+    clearTimeout(this.retryTimer);
+    this.attempt = this.live = undefined;
+    this.failures = 0;
+    attempt?.controller.abort(reason);
+    if (live) this.cleanup = live.close(reason);
+    const { cleanup } = this;
+    if (this.state.kind !== 'stopped') this.setState({ kind: 'stopped' });
+    await cleanup;
+  }
+
+  private begin(): Promise<Connection> {
+    clearTimeout(this.retryTimer);
+    const controller = new AbortController();
+    const running = this.cleanup.then(() => this.run(controller.signal));
+    const result = abortable(running, controller.signal);
+    this.cleanup = Promise.allSettled([running, result]).then(() => undefined);
+    this.attempt = { controller, result };
+    this.setState({ kind: 'starting', step: 'Starting' });
+    return result;
+  }
+
+  private async run(signal: AbortSignal): Promise<Connection> {
+    let connection: LiveConnection | undefined;
+    try {
+      const { openConnection } = await import('./open');
+      signal.throwIfAborted();
+      connection = await openConnection({
+        options: this.options,
+        signal,
+        output: this.output,
+        report: (step) => {
+          if (!signal.aborted) this.setState({ kind: 'starting', step });
+        },
+      });
+      signal.throwIfAborted();
+      connection.ended.throwIfAborted();
+    } catch (error) {
+      await connection?.close(error);
+      signal.throwIfAborted();
+      const problem = problemOf(error);
+      throw new PatchbayError(this.recover({ ...problem, message: this.options.redact(problem.message) }));
+    }
+    this.adopt(connection);
+    return connection;
+  }
+
+  private adopt(connection: LiveConnection): void {
+    const connectedAt = Date.now();
+    this.attempt = undefined;
+    this.live = connection;
+    this.hasConnected = true;
+    connection.onDidChange(() => {
+      if (this.live === connection) this.changed.fire();
+    });
+    connection.ended.addEventListener('abort', () => {
+      if (this.live !== connection) return;
+      if (connection.hasServed || Date.now() - connectedAt >= STABLE_MS) this.failures = 0;
+      this.cleanup = connection.close(connection.ended.reason);
+      this.recover(problemOf(connection.ended.reason));
+    });
+    this.options.log.info(`Connected with protocol ${connection.protocolVersion}.`);
+    this.setState({ kind: 'connected', connection });
+  }
+
+  /** Schedules the next try or gives up, and returns the problem as it is shown. */
+  private recover(cause: Problem): Problem {
+    this.attempt = this.live = undefined;
+    this.failures++;
+    const isLocal = this.options.launch.kind === 'stdio';
+    // A remote server that once worked may answer anything while it is being deployed.
+    const mayPass = isPassing(cause) || (!isLocal && this.hasConnected && cause.kind === 'protocol');
+    const isCrashLoop = mayPass && isLocal && this.failures >= CRASH_LOOP_FAILURES;
+    const problem = isCrashLoop ? crashLoop(cause, this.failures) : cause;
+    const retries = mayPass && !isCrashLoop;
+    if (retries) this.retryTimer = setTimeout(() => void this.begin(), backoffMs(this.failures)).unref();
+    this.options.log.error(problem.message);
+    this.setState({ kind: retries ? 'retrying' : 'failed', problem });
+    return problem;
+  }
+
+  private setState(state: LinkState): void {
+    this.state = state;
+    this.changed.fire();
+  }
+}
+
+/** Whether trying again can help without the user. Only a program that ran and exited has `stderr`. */
+function isPassing({ kind, fixes = [], stderr }: Problem): boolean {
+  if (fixes.some(({ action }) => action === 'install' || action === 'pick-ca-file')) return false;
+  return kind === 'transport' || kind === 'timeout' || (kind === 'spawn' && stderr !== undefined);
+}
+
+function crashLoop(cause: Problem, failures: number): Problem {
+  const others = (cause.fixes ?? []).filter(({ action }) => action !== 'restart');
+  return {
+    ...cause,
+    message: `${cause.message} It failed ${failures} times in a row, so Patchbay has stopped restarting it.`,
+    fixes: [...others, { action: 'restart' }],
+  };
+}

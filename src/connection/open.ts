@@ -1,0 +1,132 @@
+import { SdkHttpError, type VersionNegotiationOptions } from '@modelcontextprotocol/client';
+import type { Protocol, RemoteLaunch, StdioLaunch } from '../contracts/launch';
+import { PatchbayError, problemOf } from '../contracts/problem';
+import type { ReportStep } from '../contracts/status';
+import type { Channel } from './channel';
+import { LiveConnection } from './connection';
+import { Deadline, timedOut, withDeadline } from './deadline';
+import { explain, isVersionRefusal } from './errors';
+import { createFetch } from './http/fetch';
+import { SseChannel } from './http/sseChannel';
+import { StreamableChannel } from './http/streamableChannel';
+import { withProcessHints } from './process/diagnose';
+import { locate } from './process/locate';
+import type { ServerOutput } from './process/output';
+import { withStartSlot } from './process/startSlots';
+import { StdioChannel } from './process/stdioChannel';
+import { Session } from './session';
+import type { LinkOptions } from './types';
+
+const LONGEST_PROBE_MS = 10_000;
+
+export interface Attempt {
+  readonly options: LinkOptions;
+  readonly signal: AbortSignal;
+  readonly report: ReportStep;
+  readonly output: ServerOutput;
+}
+
+/** Connects and lists. When it rejects, with a `PatchbayError`, nothing of the attempt is left running. */
+export async function openConnection(attempt: Attempt): Promise<LiveConnection> {
+  const { options, signal, report } = attempt;
+  const { launch } = options;
+  let connection: LiveConnection | undefined;
+  try {
+    connection = await (launch.kind === 'stdio' ? connectStdio(launch, attempt) : connectRemote(launch, attempt));
+    report('Listing tools');
+    await connection.discover(signal);
+    return connection;
+  } catch (error) {
+    await connection?.close(error);
+    const { problem } = explain(error, options);
+    throw new PatchbayError(launch.kind === 'stdio' ? withProcessHints(problem, launch, attempt) : problem);
+  }
+}
+
+async function connectStdio(launch: StdioLaunch, attempt: Attempt): Promise<LiveConnection> {
+  const { options, output, report } = attempt;
+  const program = await locate(launch, attempt);
+  return withStartSlot(attempt, () =>
+    withConnectDeadline(attempt, async (signal, limitMs) => {
+      const start = (protocol: Protocol, probeMs: number): Promise<LiveConnection> => {
+        report(protocol === 'legacy' ? 'Starting the server' : 'Asking the server for its protocol');
+        const channel = new StdioChannel({ ...program, launch, options, output });
+        return handshake(channel, negotiation(protocol, probeMs), options, signal);
+      };
+      if (launch.protocol !== 'auto') return start(launch.protocol, limitMs * 0.8);
+      try {
+        return await start('auto', Math.min(limitMs / 3, LONGEST_PROBE_MS));
+      } catch (error) {
+        // It was too slow for the probe and has now refused the legacy handshake, so a longer probe is worth it.
+        if (!isVersionRefusal(explain(error, options).problem)) throw error;
+        return start('2026-07-28', limitMs);
+      }
+    }),
+  );
+}
+
+function connectRemote(launch: RemoteLaunch, attempt: Attempt): Promise<LiveConnection> {
+  const { options, report } = attempt;
+  const plainFetch = createFetch({ ca: launch.ca?.pem });
+  const fetch = options.authorize?.(plainFetch) ?? plainFetch;
+  return withConnectDeadline(attempt, async (signal, limitMs) => {
+    const connectSse = (): Promise<LiveConnection> => {
+      report('Connecting over SSE');
+      return handshake(new SseChannel(launch, fetch), { mode: 'legacy' }, options, signal);
+    };
+    if (launch.transport === 'sse') {
+      if (launch.protocol !== '2026-07-28') return connectSse();
+      throw new PatchbayError({
+        kind: 'config',
+        message: 'Protocol 2026-07-28 does not run over SSE. Change "transport" or "protocol".',
+        fixes: [{ action: 'edit-config', field: 'transport' }],
+      });
+    }
+    report('Connecting');
+    const channel = new StreamableChannel(launch, fetch);
+    try {
+      return await handshake(channel, negotiation(launch.protocol, limitMs * 0.8), options, signal);
+    } catch (error) {
+      const mayBeSse = launch.transport === 'auto' && launch.protocol !== '2026-07-28' && !channel.hasSpokenMcp;
+      if (!mayBeSse || !isWrongEndpoint(error)) throw error;
+      return connectSse().catch((sseError: unknown) => {
+        const isNoSseEither = !signal.aborted && problemOf(explain(sseError, options)).kind === 'protocol';
+        throw isNoSseEither ? error : sseError;
+      });
+    }
+  });
+}
+
+function isWrongEndpoint(error: unknown): boolean {
+  return error instanceof SdkHttpError && (error.status === 404 || error.status === 405);
+}
+
+function withConnectDeadline<T>(
+  { options, signal }: Attempt,
+  work: (signal: AbortSignal, limitMs: number) => Promise<T>,
+): Promise<T> {
+  const { connectSeconds } = options.timeouts();
+  const expired = (): Error => timedOut('The server did not answer', connectSeconds, 'connectSeconds');
+  return withDeadline(new Deadline(connectSeconds, expired, signal), (limit) => work(limit, connectSeconds * 1000));
+}
+
+function negotiation(protocol: Protocol, timeoutMs: number): VersionNegotiationOptions {
+  return { mode: protocol === '2026-07-28' ? { pin: protocol } : protocol, probe: { timeoutMs } };
+}
+
+async function handshake(
+  channel: Channel,
+  versions: VersionNegotiationOptions,
+  options: LinkOptions,
+  signal: AbortSignal,
+): Promise<LiveConnection> {
+  const session = new Session(channel, versions, options);
+  const connection = new LiveConnection(session);
+  try {
+    await session.handshake(signal);
+    return connection;
+  } catch (error) {
+    await session.close(error);
+    throw error;
+  }
+}

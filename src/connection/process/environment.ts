@@ -1,0 +1,46 @@
+import { delimiter } from 'node:path';
+import { loginShellPath } from './shellPath';
+
+export type HostEnvironment = Readonly<Record<string, string | undefined>>;
+
+const INHERITED = /^(PATH|HOME|USER|SHELL|LANG|TMPDIR|LC_.+|XDG_.+)$/;
+const WINDOWS_SYSTEM =
+  /^(ALLUSERSPROFILE|(LOCAL)?APPDATA|(COMMON)?PROGRAM(FILES(\(X86\))?|W6432)|COMPUTERNAME|COMSPEC|HOME(DRIVE|PATH)|NUMBER_OF_PROCESSORS|OS|PATHEXT|PROCESSOR_ARCHITECTURE|PROGRAMDATA|PUBLIC|SYSTEM(DRIVE|ROOT)|TE?MP|USER(DOMAIN|NAME|PROFILE)|WINDIR)$/;
+
+/** A child's whole environment: the little that it inherits, with the terminal's PATH, and then its own variables. */
+export async function childEnvironment(
+  host: HostEnvironment,
+  own: Readonly<Record<string, string>> = {},
+  { afresh = false } = {},
+): Promise<Record<string, string>> {
+  const shellPath = 'PATH' in own ? undefined : await loginShellPath(host, afresh);
+  return mergeEnvironment(
+    shellPath ? { ...host, PATH: mergePaths(host.PATH, shellPath) } : host,
+    own,
+    process.platform,
+  );
+}
+
+export function mergeEnvironment(
+  host: HostEnvironment,
+  own: Readonly<Record<string, string>>,
+  platform: NodeJS.Platform,
+): Record<string, string> {
+  const isWindows = platform === 'win32';
+  const isInherited = (name: string): boolean => INHERITED.test(name) || (isWindows && WINDOWS_SYSTEM.test(name));
+  // Windows ignores the case of names: `Path` and `PATH` must not both get through.
+  const normal = (name: string): string => (isWindows && isInherited(name.toUpperCase()) ? name.toUpperCase() : name);
+  const inherited = Object.entries(host).flatMap(([name, value]): [string, string][] =>
+    value !== undefined && isInherited(normal(name)) ? [[name, value]] : [],
+  );
+  return Object.fromEntries([...inherited, ...Object.entries(own)].map(([name, value]) => [normal(name), value]));
+}
+
+/** What the profile puts in front wins, as in a terminal. The editor's order stays, since some profiles reset PATH. */
+function mergePaths(hostPath = '', shellPath: string): string {
+  const host = hostPath.split(delimiter);
+  const shell = shellPath.split(delimiter);
+  const firstShared = shell.findIndex((directory) => host.includes(directory));
+  const merged = [...shell.slice(0, Math.max(firstShared, 0)), ...host, ...shell];
+  return [...new Set(merged)].filter(Boolean).join(delimiter);
+}

@@ -1,0 +1,68 @@
+import type { Readable } from 'node:stream';
+import { stripVTControlCharacters } from 'node:util';
+import { LIMITS } from '../../contracts/limits';
+import { clip } from '../../contracts/text';
+import type { LinkOptions } from '../types';
+
+/** Of a longer line only this much is kept for redaction. */
+const LONGEST_LINE = 64 * 1024;
+/** The end of such a line may be the start of a credential, which nothing would recognise. */
+const LONGEST_CREDENTIAL = 16 * 1024;
+const LOG_LINES_PER_SECOND = 500;
+
+/** Takes what a process says besides MCP to the log, in whole redacted lines, and keeps the last ones of stderr. */
+export class ServerOutput {
+  private lines: string[] = [];
+  private shown?: readonly string[];
+  private second = 0;
+  private loggedThisSecond = 0;
+
+  constructor(
+    private readonly options: Pick<LinkOptions, 'log' | 'redact'>,
+    private readonly onStderr: () => void,
+  ) {}
+
+  tail(): readonly string[] {
+    return (this.shown ??= this.lines.map((line) => this.presentable(line)));
+  }
+
+  /** Drains a new process's stderr. Returns a function that takes in a last line that has no end. */
+  follow(stderr: Readable): () => void {
+    this.lines = [];
+    this.shown = undefined;
+    let partial = '';
+    stderr.setEncoding('utf8').on('data', (chunk: string) => {
+      const lines = (partial + chunk).split(/[\r\n]+/).map((line) => line.slice(0, LONGEST_LINE));
+      partial = lines.pop() ?? '';
+      this.add(lines);
+    });
+    return () => {
+      this.add([partial]);
+      partial = '';
+    };
+  }
+
+  log(source: 'stdout' | 'stderr', line: string): void {
+    const second = Math.floor(Date.now() / 1000);
+    if (second !== this.second) this.loggedThisSecond = 0;
+    this.second = second;
+    const logged = this.loggedThisSecond++;
+    if (logged < LOG_LINES_PER_SECOND) this.options.log.info(`[${source}] ${this.presentable(line)}`);
+    else if (logged === LOG_LINES_PER_SECOND) this.options.log.warn('The server writes too fast: lines are left out.');
+  }
+
+  private add(lines: readonly string[]): void {
+    const written = lines.filter((line) => line.trim() !== '');
+    if (written.length === 0) return;
+    for (const line of written) this.log('stderr', line);
+    this.lines = [...this.lines, ...written].slice(-LIMITS.stderrLines);
+    this.shown = undefined;
+    this.onStderr();
+  }
+
+  private presentable(line: string): string {
+    const redacted = this.options.redact(stripVTControlCharacters(line.slice(0, LONGEST_LINE)));
+    const safe = line.length < LONGEST_LINE ? redacted : `${redacted.slice(0, -LONGEST_CREDENTIAL)}…`;
+    return clip(safe, LIMITS.stderrLineCharacters);
+  }
+}

@@ -1,0 +1,130 @@
+import { once } from 'node:events';
+import { ProtocolErrorCode, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/client';
+import { Emitter } from '../../contracts/events';
+import type { StdioLaunch } from '../../contracts/launch';
+import { failure, PatchbayError, type Problem } from '../../contracts/problem';
+import type { Channel, ChannelEvent } from '../channel';
+import { waitAtMost } from '../deadline';
+import type { LinkOptions } from '../types';
+import { exitProblem, spawnFailure, withProcessHints } from './diagnose';
+import { MessageReader } from './messageReader';
+import type { ServerOutput } from './output';
+import { ProcessTree, type Exit, type Program } from './tree';
+
+/** A descendant may hold the pipes open for ever, so the last output is awaited only this long. */
+const LAST_OUTPUT_MS = 200;
+const EXIT_AFTER_PIPES_MS = 2_000;
+
+interface StdioParams extends Program {
+  readonly launch: StdioLaunch;
+  readonly options: LinkOptions;
+  readonly output: ServerOutput;
+  /** Set by the SDK in the copy that it uses as its probe. */
+  readonly stderr?: 'ignore';
+}
+
+/**
+ * MCP over a child's stdio, with the whole process tree owned.
+ * The SDK probes on a copy of a transport that has `pid`, `stderr`, `_serverParams` and `_dispose`, and waits for that
+ * copy to end before it starts the original. Those names are the SDK's own; the negotiation tests guard them.
+ */
+export class StdioChannel implements Channel {
+  onclose?: Transport['onclose'];
+  onmessage?: Transport['onmessage'];
+  private readonly events = new Emitter<ChannelEvent>();
+  readonly onEvent = this.events.event;
+  readonly stderr = null;
+  /** Shared with the copy, so that closing the original waits for the probe too. */
+  readonly _serverParams: StdioParams & { readonly trees: ProcessTree[] };
+  private tree?: ProcessTree;
+  private hasAnswered = false;
+  private isClosed = false;
+
+  constructor(params: StdioParams) {
+    this._serverParams = { trees: [], ...params };
+  }
+
+  get pid(): number | null {
+    return this.tree?.child.pid ?? null;
+  }
+
+  async start(): Promise<void> {
+    if (this.isClosed) throw failure('unavailable', 'The server was stopped.');
+    const { command, options, trees } = this._serverParams;
+    try {
+      this.tree = new ProcessTree(this._serverParams, options.host.storageDirectory);
+      trees.push(this.tree);
+      await once(this.tree.child, 'spawn');
+    } catch (error) {
+      throw spawnFailure(error, command, options.host);
+    }
+    void this.watch(this.tree);
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    // A broken pipe is reported once, with the exit that caused it.
+    if (this.tree?.child.stdin.writable) this.tree.child.stdin.write(`${JSON.stringify(message)}\n`);
+    return Promise.resolve();
+  }
+
+  async close(): Promise<void> {
+    if (!this.isClosed) {
+      this.isClosed = true;
+      this.onclose?.();
+    }
+    await Promise.all(this._serverParams.trees.map((tree) => tree.end()));
+  }
+
+  _dispose(): Promise<void> {
+    return this.close();
+  }
+
+  private async watch({ child, exited }: ProcessTree): Promise<void> {
+    const { launch, options, output, stderr } = this._serverParams;
+    const isProbe = stderr === 'ignore';
+    const reader = this.createReader(isProbe);
+    child.stdout.on('data', (chunk: Buffer) => reader.push(chunk));
+    const flushStderr = isProbe ? undefined : output.follow(child.stderr);
+    child.stderr.resume().on('close', () => flushStderr?.());
+
+    let exit: Exit | undefined;
+    const hasExited = exited.then((outcome) => (exit = outcome));
+    const drained = new Promise((resolve) => child.once('close', resolve));
+    const pipeBroke = new Promise((resolve) => {
+      child.stdout.once('close', resolve);
+      child.stdin.once('error', resolve);
+    });
+    await Promise.race([hasExited, pipeBroke]);
+    await waitAtMost(EXIT_AFTER_PIPES_MS, hasExited);
+    await waitAtMost(LAST_OUTPUT_MS, drained);
+    reader.endLine();
+    flushStderr?.();
+    this.lose(withProcessHints(exitProblem(exit, this.hasAnswered, options.host), launch, { options, output }));
+  }
+
+  private createReader(isProbe: boolean): MessageReader {
+    return new MessageReader({
+      message: (message) => {
+        if (!this.hasAnswered && !isProbe) this.tree?.survey();
+        this.hasAnswered = true;
+        if (!this.isClosed) this.onmessage?.(message);
+      },
+      stray: (text) => {
+        if (isProbe) return;
+        this._serverParams.output.log('stdout', text);
+        this.events.fire({ kind: 'stray-output' });
+      },
+      refused: (data, id) => {
+        const error = { code: ProtocolErrorCode.InternalError, message: data.message, data };
+        if (id === undefined) this.lose({ ...data.problem, kind: 'transport' });
+        else this.onmessage?.({ jsonrpc: '2.0', id, error });
+      },
+    });
+  }
+
+  private lose(problem: Problem): void {
+    if (this.isClosed) return;
+    this.events.fire({ kind: 'lost', error: new PatchbayError(problem) });
+    void this.close();
+  }
+}

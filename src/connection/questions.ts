@@ -1,0 +1,119 @@
+import { isSpecType, ProtocolError, ProtocolErrorCode, type ClientContext } from '@modelcontextprotocol/client';
+import { abortable } from '../contracts/async';
+import { isRecord } from '../contracts/json';
+import { LIMITS } from '../contracts/limits';
+import { failure, messageOf, type PatchbayError } from '../contracts/problem';
+import { Deadline, withDeadline } from './deadline';
+import type { Exchange } from './exchange';
+import type { Session } from './session';
+import type { Answerer } from './types';
+
+const QUESTIONS_PER_REQUEST = 50;
+const OPEN_QUESTIONS = 20;
+
+const NEEDS = { elicit: "the user's input", sample: "a language model's answer", roots: 'the workspace folders' };
+
+/** Takes a server's questions, of either era, to whoever can answer them. */
+export class Questions {
+  private open = 0;
+
+  constructor(
+    private readonly session: Session,
+    private readonly exchanges: ReadonlyMap<unknown, Exchange>,
+  ) {
+    const { client, options } = session;
+    const { elicitation, sampling, roots } = options.capabilities;
+    if (elicitation) {
+      client.setRequestHandler('elicitation/create', ({ params }, context) =>
+        this.answerRequest(context, (exchange, signal) => this.member('elicit', exchange)(params, signal)),
+      );
+    }
+    if (sampling) {
+      client.setRequestHandler('sampling/createMessage', ({ params }, context) =>
+        this.answerRequest(context, (exchange, signal) => this.member('sample', exchange)(params, signal)),
+      );
+    }
+    if (roots) client.setRequestHandler('roots/list', () => this.member('roots', undefined)());
+  }
+
+  get hasOpen(): boolean {
+    return this.open > 0;
+  }
+
+  /** Answers the `inputRequests` of a modern result, one after another. */
+  async answerAll(requests: unknown, exchange: Exchange): Promise<Record<string, unknown>> {
+    const entries = isRecord(requests) ? Object.entries(requests) : [];
+    if (entries.length === 0) {
+      throw failure(
+        'protocol',
+        'The server asked to be called again (input_required) without a question. Patchbay never repeats a call by itself.',
+      );
+    }
+    if (entries.length > QUESTIONS_PER_REQUEST) throw tooManyQuestions();
+    const answers: [string, unknown][] = [];
+    for (const [key, request] of entries) answers.push([key, await this.answer(request, exchange)]);
+    return Object.fromEntries(answers);
+  }
+
+  async answer(request: unknown, exchange: Exchange): Promise<Record<string, unknown>> {
+    return this.wait(exchange, exchange.signal, async (signal) => {
+      if (isSpecType.ElicitRequest(request)) return this.member('elicit', exchange)(request.params, signal);
+      if (isSpecType.CreateMessageRequest(request)) return this.member('sample', exchange)(request.params, signal);
+      if (isSpecType.ListRootsRequest(request)) return this.member('roots', exchange)();
+      throw failure('protocol', 'The server asked for input (input_required) in a form that MCP does not define.');
+    });
+  }
+
+  private async answerRequest<T>(
+    { mcpReq }: ClientContext,
+    ask: (exchange: Exchange | undefined, signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const origin = this.session.channel.originOf?.(mcpReq.id);
+    const [only] = this.exchanges.size === 1 ? this.exchanges.values() : [];
+    const exchange = origin === undefined ? only : this.exchanges.get(origin);
+    try {
+      if (this.open >= OPEN_QUESTIONS) throw failure('protocol', 'Too many questions are waiting for an answer.');
+      return await this.wait(exchange, mcpReq.signal, (signal) => ask(exchange, signal));
+    } catch (error) {
+      const code = isRecord(error) && typeof error.code === 'number' ? error.code : ProtocolErrorCode.InternalError;
+      throw new ProtocolError(code, this.session.options.redact(messageOf(error)));
+    }
+  }
+
+  /** The clock stops for the request that asked, or for all of them where that cannot be told. */
+  private async wait<T>(
+    exchange: Exchange | undefined,
+    withdrawn: AbortSignal,
+    ask: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    if (exchange && ++exchange.questions > QUESTIONS_PER_REQUEST) exchange.fail(tooManyQuestions());
+    exchange?.signal.throwIfAborted();
+    const waiting = exchange ? [exchange] : [...this.exchanges.values()];
+    const resumes = waiting.map((each) => each.pause());
+    const unanswered = (): Error => failure('timeout', "Nobody answered the server's question within an hour.");
+    const deadline = new Deadline(LIMITS.callTotalSeconds, unanswered, withdrawn);
+    const withdraw = (): void => deadline.abort(exchange?.signal.reason);
+    exchange?.signal.addEventListener('abort', withdraw);
+    this.open++;
+    try {
+      return await withDeadline(deadline, (signal) => abortable(ask(signal), signal));
+    } finally {
+      this.open--;
+      exchange?.signal.removeEventListener('abort', withdraw);
+      resumes.forEach((resume) => resume());
+      waiting.forEach((each) => each.noteSignOfLife());
+    }
+  }
+
+  private member<K extends keyof Answerer>(name: K, exchange: Exchange | undefined): NonNullable<Answerer[K]> {
+    const member = exchange?.answerer?.[name] ?? this.session.options.answerer[name];
+    if (member) return member;
+    const error = failure('protocol', `The server needs ${NEEDS[name]} to go on, and there is nobody to ask.`);
+    exchange?.fail(error);
+    throw error;
+  }
+}
+
+export function tooManyQuestions(): PatchbayError {
+  return failure('protocol', 'The server kept asking for input without finishing, so Patchbay ended the request.');
+}
