@@ -16,7 +16,7 @@ const LAYERS = [
   ['contracts'],
 ];
 
-/** `webview`, `test`, `media`, or the name of a folder of src/. */
+/** The name of a folder of src/, or else of what holds the path at the top of the project. */
 function partOf(path) {
   const [top, second] = relative(import.meta.dirname, path).split(sep);
   return top === 'src' ? second.replace(/\.ts$/, '') : top;
@@ -26,7 +26,7 @@ function mayImport(from, to) {
   if (from === to) return true;
   if (from === 'webview') return to === 'contracts';
   const depthOf = (part) => LAYERS.findIndex((row) => row.includes(part));
-  return to === 'media' || depthOf(to) > depthOf(from);
+  return to === 'media' || to === 'package.json' || depthOf(to) > depthOf(from);
 }
 
 /** Why this file may not import this module, if it may not. */

@@ -14,13 +14,14 @@ import { codeServer, codeServerEnv } from './lib/toolchain.mjs';
 
 const DEMO = join(ROOT, '.demo');
 const WORKSPACE = join(DEMO, 'workspace');
+const OPENER = join(ROOT, 'scripts', 'demo', 'opener');
 /** The browser keeps the editor's secrets by origin, so the port stays the same when it can. */
 const PREFERRED_PORT = Number(process.env.PORT ?? 8737);
 
 /** The published servers come from node_modules, so the demo downloads nothing more. */
 async function createWorkspace() {
   if (existsSync(WORKSPACE)) return;
-  await cp(join(ROOT, 'scripts', 'demo'), WORKSPACE, { recursive: true });
+  await cp(join(ROOT, 'scripts', 'demo', 'workspace'), WORKSPACE, { recursive: true });
   const entryOf = (name) => join(ROOT, 'node_modules', '@modelcontextprotocol', name, 'dist', 'index.js');
   const mcpServers = {
     files: { command: 'node', args: [entryOf('server-filesystem'), '${workspaceFolder}'] },
@@ -44,7 +45,8 @@ function desktopEditor() {
 async function openOnDesktop(editor) {
   const { build } = await import('../esbuild.mjs');
   await build(join(ROOT, 'dist'));
-  await run(editor, ['--new-window', `--extensionDevelopmentPath=${ROOT}`, WORKSPACE]);
+  const extensions = [ROOT, OPENER].map((path) => `--extensionDevelopmentPath=${path}`);
+  await run(editor, ['--new-window', ...extensions, WORKSPACE]);
   console.log(`Opened ${WORKSPACE} in VS Code. Trust the folder, then approve its two servers in the Patchbay view.`);
 }
 
@@ -67,6 +69,7 @@ async function serveInBrowser() {
     ...['--user-data-dir', join(DEMO, 'data'), '--extensions-dir', extensions],
   ];
   await rm(extensions, { recursive: true, force: true });
+  await cp(OPENER, join(extensions, 'patchbay-demo.opener-1.0.0'), { recursive: true });
   await run(program.command, [...profile, '--install-extension', vsix], {
     env,
     stdio: ['ignore', 'ignore', 'inherit'],

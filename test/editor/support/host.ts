@@ -75,13 +75,18 @@ export class HostConnection {
   }
 }
 
+/** The path of a local socket that belongs to this temporary folder. */
+export function socketIn(folder: string): string {
+  return process.platform === 'win32' ? `\\\\.\\pipe\\${basename(folder)}` : join(folder, 'socket');
+}
+
 /** Where each window's driver extension calls in. */
 export class HostListener {
   readonly path: string;
   private readonly server = createServer().unref();
 
   constructor(folder: string) {
-    this.path = process.platform === 'win32' ? `\\\\.\\pipe\\${basename(folder)}` : join(folder, 'driver.sock');
+    this.path = socketIn(folder);
     this.server.listen(this.path);
   }
 
