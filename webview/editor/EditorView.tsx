@@ -1,6 +1,173 @@
 import type { JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { FieldProblem } from '../../src/contracts/config';
 import type { Routes } from '../../src/contracts/messages';
+import type { Checked, Draft, OpenedServer } from '../../src/contracts/messages/editor';
+import type { ServerForm } from '../../src/contracts/messages/serverForm';
+import { problemOf } from '../../src/contracts/problem';
+import { revealInvisible } from '../../src/contracts/text';
+import { goBack, navigate, request, send, useRequest } from '../shell';
+import { Banner, Button, PageHeader, Pending, Select, Tabs, TextArea, TextField } from '../ui';
+import './editor.css';
+import { FormFields } from './FormFields';
+import { PasteBox, usePaste } from './PasteBox';
+import { errorAt, errorsOutside } from './problems';
+import { TestPanel, useTest } from './TestPanel';
+import { useEditorSession, type EditorSession } from './useEditorSession';
 
-export function EditorView(_route: Routes['editor']): JSX.Element {
-  return <div class="view" />;
+export function EditorView({ serverKey, test = false }: Routes['editor']): JSX.Element {
+  const editor = useEditorSession(serverKey);
+  const isNew = serverKey === undefined;
+  return (
+    <div class="view editor">
+      <PageHeader
+        title={isNew ? 'Add a Server' : `Edit ${revealInvisible(editor?.opened?.form.id ?? 'Server')}`}
+        onBack={goBack}
+      />
+      {editor?.opened ? (
+        <Editor key={editor.session} editor={editor} opened={editor.opened} isNew={isNew} startsTest={test} />
+      ) : (
+        <Pending problem={editor?.problem} />
+      )}
+      {editor?.problem && !isNew && (
+        <Button onClick={() => send('servers.openEntry', { key: serverKey })}>Open mcp.json</Button>
+      )}
+    </div>
+  );
+}
+
+interface Props {
+  readonly editor: EditorSession;
+  readonly opened: OpenedServer;
+  readonly isNew: boolean;
+  readonly startsTest: boolean;
+}
+
+function Editor({ editor, opened, isNew, startsTest }: Props): JSX.Element {
+  const { session, setDraft } = editor;
+  const draft: Draft = editor.draft ?? { form: opened.form };
+  const { form, json } = draft;
+  const params = { session, ...draft };
+  const [attempts, setAttempts] = useState(0);
+  const [isBusy, setBusy] = useState(false);
+  const [failure, setFailure] = useState<string>();
+  const test = useTest(session, draft);
+  const paste = usePaste(editor, form);
+  const root = useRef<HTMLDivElement>(null);
+
+  const { value: allProblems = [], loading } = useRequest('editor.check', params, attempts);
+  // Nobody wants to be told of a field that they have not reached yet.
+  const problems =
+    attempts > 0 || json !== undefined ? allProblems : allProblems.filter((each) => !isUnfilled(form, each));
+
+  const change = (fields: Partial<ServerForm>): void =>
+    setDraft((current) => ({ ...current, form: { ...current.form, ...fields } }));
+
+  function submit<Value>(ask: () => Promise<Checked<Value>>, onAccepted: (value: Value) => void): void {
+    if (isBusy) return;
+    setBusy(true);
+    setFailure(undefined);
+    void ask()
+      .then((answer) => (answer.problems ? setAttempts(attempts + 1) : onAccepted(answer.value)))
+      .catch((error: unknown) => setFailure(problemOf(error).message))
+      .finally(() => setBusy(false));
+  }
+  const prepareTest = (): void => submit(() => request('editor.prepareTest', params), test.ask);
+  const leave = (serverKey?: string): void => {
+    editor.close();
+    navigate({ view: 'servers', serverKey });
+  };
+  const save = (): void => submit(() => request('editor.save', params), leave);
+  const switchView = (view: string): void => {
+    if ((view === 'json') === (json !== undefined)) return;
+    submit(
+      () => request('editor.convert', params),
+      (converted) => setDraft(() => converted),
+    );
+  };
+
+  useEffect(() => void (startsTest && prepareTest()), []);
+  const revealedAttempts = useRef(0);
+  useEffect(() => {
+    if (loading || revealedAttempts.current === attempts) return;
+    revealedAttempts.current = attempts;
+    root.current?.querySelector<HTMLElement>('.field-invalid > :is(vscode-text-field, vscode-text-area)')?.focus();
+  }, [loading, attempts]);
+
+  const entryProblems = problems.filter(({ path }) => path[0] !== 'id');
+  const otherErrors = json === undefined ? errorsOutside(form, entryProblems) : undefined;
+  return (
+    <div ref={root} class="stack editor-fields">
+      {opened.isStale && !isBusy && (
+        <Banner severity="warning" actions={<Button onClick={editor.reopen}>Load the New Version</Button>}>
+          This server has changed in mcp.json since you opened it, and will not be overwritten.
+        </Banner>
+      )}
+      {opened.exposed.length > 0 && (
+        <Banner severity="info">
+          mcp.json has what may be a credential in plain text, in {revealInvisible(opened.exposed.join(', '))}. Saving
+          moves it to secret storage.
+        </Banner>
+      )}
+      <PasteBox paste={paste} autoFocus={isNew && !editor.draft} />
+      <TextField
+        label="Name"
+        value={form.id}
+        error={errorAt(problems, 'id')}
+        onInput={(id) => change({ id })}
+        onEnter={save}
+      />
+      {opened.scopes.length > 1 && (
+        <Select
+          label="Save in"
+          value={form.scopeId}
+          options={opened.scopes.map(({ id, name }) => ({ value: id, label: `mcp.json (${name})` }))}
+          onChange={(scopeId) => change({ scopeId })}
+        />
+      )}
+      <Tabs label="Edit as" value={json === undefined ? 'form' : 'json'} options={VIEWS} onChange={switchView} />
+      {json === undefined ? (
+        <FormFields
+          form={form}
+          isNew={isNew}
+          problems={problems}
+          onChange={change}
+          onPaste={paste.fill}
+          onEnter={save}
+        />
+      ) : (
+        <TextArea
+          label="Server JSON"
+          hideLabel
+          mono
+          rows={Math.min(json.split('\n').length + 4, 24)}
+          value={json}
+          error={entryProblems.map(({ message }) => message).join('\n')}
+          hint="Credentials move to secret storage. Leaving out env or headers keeps them, an empty value keeps its value, and a key left out is removed."
+          onInput={(text) => setDraft((current) => ({ ...current, json: text }))}
+        />
+      )}
+      {otherErrors && <Banner severity="error">{otherErrors}</Banner>}
+      {failure && <Banner severity="error">{failure}</Banner>}
+      <div class="actions">
+        <Button onClick={save}>Save</Button>
+        <Button secondary onClick={prepareTest}>
+          Test
+        </Button>
+        <Button secondary onClick={() => leave()}>
+          Cancel
+        </Button>
+      </div>
+      <TestPanel test={test} />
+    </div>
+  );
+}
+
+const VIEWS = [
+  { value: 'form', label: 'Form' },
+  { value: 'json', label: 'JSON' },
+];
+
+function isUnfilled({ id }: ServerForm, { path }: FieldProblem): boolean {
+  return path.length === 0 || path.at(-1) === '' || (path[0] === 'id' && id === '');
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { ConfigFileStatus, Overview } from '../../src/contracts/status';
 import { count, revealInvisible } from '../../src/contracts/text';
-import { send, useDraft } from '../shell';
+import { runCommand, send, useDraft } from '../shell';
 import { Banner, Button, LinkButton } from '../ui';
 
 export function Notices({ overview: { files, notices } }: { readonly overview: Overview }): JSX.Element {
@@ -35,15 +35,12 @@ export function Notices({ overview: { files, notices } }: { readonly overview: O
 
 function UnreadableFile({ scope, error, usingLastGood }: ConfigFileStatus): JSX.Element | null {
   if (!error) return null;
-  const place = error.line === undefined ? '' : `, line ${error.line}, column ${error.column ?? 1}`;
   return (
     <Banner
       severity="error"
-      actions={<Button onClick={() => send('servers.openFile', { scopeId: scope.id })}>Open mcp.json</Button>}
+      actions={<Button onClick={() => runCommand('patchbay.openConfig', scope.id)}>Open mcp.json</Button>}
     >
-      <strong>
-        mcp.json ({scope.name}){place}
-      </strong>
+      <strong>mcp.json ({scope.name}) cannot be read</strong>
       <p>{revealInvisible(error.message)}</p>
       <p>{usingLastGood ? 'The last good configuration keeps running.' : 'Its servers wait until it is fixed.'}</p>
     </Banner>

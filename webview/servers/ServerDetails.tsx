@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import type { ServerRow, SidebarCommand } from '../../src/contracts/messages/servers';
 import { count, revealInvisible } from '../../src/contracts/text';
 import type { Permission } from '../../src/contracts/tools';
+import { ServerUpdate } from '../catalog/ServerUpdate';
 import { navigate, runCommand, send } from '../shell';
 import { ServerTools } from '../tools/ServerTools';
 import { Fact, Facts, IconButton, LinkButton } from '../ui';
@@ -21,6 +22,7 @@ export function ServerDetails({ server, machine }: Props & { readonly machine?: 
   return (
     <>
       <Toolbar server={server} />
+      <ServerUpdate serverKey={key} />
       <Facts>
         {target && !approval && (
           <Fact name={kind === 'remote' ? 'Contacts' : 'Runs'}>
@@ -30,9 +32,7 @@ export function ServerDetails({ server, machine }: Props & { readonly machine?: 
         {machine && <Fact name="Machine">{machine}</Fact>}
         {protocolVersion && <Fact name="Protocol">{protocolVersion}</Fact>}
         <Fact name="Defined in">
-          <LinkButton onClick={() => send('servers.openFile', { scopeId: scope.id })}>
-            mcp.json ({scope.name})
-          </LinkButton>
+          <LinkButton onClick={() => send('servers.openEntry', { key })}>mcp.json ({scope.name})</LinkButton>
         </Fact>
         {state !== 'invalid' && <Options server={server} />}
         {server.secrets.length > 0 && <Secrets server={server} />}

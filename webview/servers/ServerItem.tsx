@@ -4,17 +4,19 @@ import type { ServerRow } from '../../src/contracts/messages/servers';
 import { STATE_WORDS } from '../../src/contracts/status';
 import { count, revealInvisible } from '../../src/contracts/text';
 import { send, useDraft } from '../shell';
-import { Disclosure, ProgressRing, Switch } from '../ui';
+import { Badge, Disclosure, ProgressRing, Switch } from '../ui';
 import { ServerDetails } from './ServerDetails';
 import { ServerNotes } from './ServerNotes';
 
 export function ServerItem({
   server,
   machine,
+  hasUpdate,
   isRevealed,
 }: {
   readonly server: ServerRow;
   readonly machine?: string;
+  readonly hasUpdate: boolean;
   readonly isRevealed: boolean;
 }): JSX.Element {
   const { key, state, enabled } = server;
@@ -35,9 +37,12 @@ export function ServerItem({
         open={isOpen}
         onToggle={setOpen}
         title={
-          <span class="server-name truncate" title={label}>
-            {label}
-          </span>
+          <>
+            <span class="server-name truncate" title={label}>
+              {label}
+            </span>
+            {hasUpdate && <Badge>Update</Badge>}
+          </>
         }
         detail={
           <span aria-live="polite">

@@ -3,6 +3,7 @@ import { useLayoutEffect } from 'preact/hooks';
 import type { Routes } from '../../src/contracts/messages';
 import type { ServerList, ServerRow } from '../../src/contracts/messages/servers';
 import { STATE_WORDS } from '../../src/contracts/status';
+import { useUpdates } from '../catalog/ServerUpdate';
 import { navigate, runCommand, useDraft, useLive } from '../shell';
 import { Button, EmptyState, IconButton, LinkButton, Pending, SearchBox, ShowMore } from '../ui';
 import { ApproveAll } from './Approval';
@@ -26,6 +27,7 @@ export function ServersView({ serverKey }: Routes['servers']): JSX.Element {
 function Servers({ servers, overview, revealed }: ServerList & { readonly revealed?: string }): JSX.Element {
   const [query, setQuery] = useDraft('servers.query', '');
   const [limit, setLimit] = useDraft('servers.limit', PAGE_SIZE);
+  const updates = useUpdates();
   useLayoutEffect(() => {
     if (revealed === undefined) return;
     setQuery('');
@@ -55,6 +57,7 @@ function Servers({ servers, overview, revealed }: ServerList & { readonly reveal
                   key={server.key}
                   server={server}
                   machine={overview.machine}
+                  hasUpdate={server.key in updates}
                   isRevealed={server.key === revealed}
                 />
               ))}

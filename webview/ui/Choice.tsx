@@ -14,12 +14,19 @@ interface ToggleProps {
 export function Checkbox({
   label,
   hideLabel,
+  context,
   checked,
   onChange,
   disabled,
-}: Omit<ToggleProps, 'checked'> & { readonly checked: boolean | 'mixed'; readonly hideLabel?: boolean }): JSX.Element {
+}: Omit<ToggleProps, 'checked'> & {
+  readonly checked: boolean | 'mixed';
+  readonly hideLabel?: boolean;
+  /** Read out after the label, to tell like boxes apart. */
+  readonly context?: string;
+}): JSX.Element {
   const ref = useRef<HTMLElement>(null);
-  useLayoutEffect(() => ref.current?.setAttribute('aria-label', label), [label]);
+  const name = context ? `${label} ${context}` : label;
+  useLayoutEffect(() => ref.current?.setAttribute('aria-label', name), [name]);
   // The toolkit flips itself and fires `change` on re-renders too. Taking its events first leaves `checked` in charge.
   const toggle = (event: Event): void => {
     event.preventDefault();

@@ -1,8 +1,76 @@
+import { z } from 'zod';
+import type { FieldProblem } from '../config';
 import type { ServerKey } from '../identity';
+import { isRecord } from '../json';
+import { LIMITS } from '../limits';
+import type { ApprovalRequest, TrialReport } from '../status';
+import { takes } from './protocol';
+import type { ServerForm } from './serverForm';
 
 export interface EditorRoutes {
   /** Without a key, a new server. `test` goes straight to the test's approval. */
   editor: { readonly serverKey?: ServerKey; readonly test?: boolean };
 }
 
-export const editorMessages = {};
+export interface OpenedServer {
+  readonly form: ServerForm;
+  /** Where it can be saved: every scope for a new server, its own for a saved one. */
+  readonly scopes: readonly { readonly id: string; readonly name: string }[];
+  /** The fields in which mcp.json has a credential in plain text. */
+  readonly exposed: readonly string[];
+  /** The entry has changed on disk since it was opened. */
+  readonly isStale: boolean;
+}
+
+/** The filled form, or the names to pick from when the text has several servers. */
+export type Pasted =
+  { readonly form: ServerForm; readonly notes: readonly string[] } | { readonly choices: readonly string[] };
+
+/** A problem's path starts with `id` for the server's name. */
+export type Checked<Value> =
+  | { readonly value: Value; readonly problems?: undefined }
+  | { readonly value?: undefined; readonly problems: readonly FieldProblem[] };
+
+const text = z.string().max(LIMITS.configBytes, 'The text is longer than the 4 MiB that mcp.json can hold');
+
+const pairs = z
+  .array(
+    z.object({
+      name: text,
+      value: text,
+      kept: text.optional(),
+      secret: z.enum(['stored', 'held', 'missing']).optional(),
+      plain: z.boolean().optional(),
+    }),
+  )
+  .readonly();
+
+const form = z.object({
+  id: text,
+  scopeId: z.string(),
+  kind: z.enum(['stdio', 'remote']),
+  // A draft may be wrong in any field. `normalizeEntry` checks them, and says where.
+  fields: z.custom<ServerForm['fields']>(isRecord),
+  env: pairs,
+  headers: pairs,
+});
+
+const session = z.string();
+
+/** While the JSON view is open, `json` is the entry, and `form` is what it was made from. */
+const draft = z.object({ session, form, json: text.optional() });
+
+export type Draft = Omit<z.infer<typeof draft>, 'session'>;
+
+export const editorMessages = {
+  /** The session, and the credentials that the host holds for it, last until this is cancelled. */
+  'editor.open': takes(z.object({ session, serverKey: z.string().optional() })).streams<OpenedServer>(),
+  'editor.paste': takes(z.object({ session, form, text, pick: z.string().optional() })).returns<Pasted>(),
+  'editor.check': takes(draft).returns<readonly FieldProblem[]>(),
+  /** The same draft for the other view: as JSON for a form, and as a form for JSON. */
+  'editor.convert': takes(draft).returns<Checked<Draft>>(),
+  'editor.save': takes(draft).returns<Checked<ServerKey>>(),
+  'editor.prepareTest': takes(draft).returns<Checked<ApprovalRequest>>(),
+  /** Pushes each step as it begins. */
+  'editor.runTest': takes(z.object({ session, hash: z.string() })).returns<TrialReport, string>(),
+};

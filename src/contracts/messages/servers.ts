@@ -50,7 +50,7 @@ export const serversMessages = {
   'servers.setEnabled': takes(z.object({ key, enabled: z.boolean() })).returns(),
   /** Refused unless the server's problem offers this very fix. */
   'servers.fix': takes(z.object({ key, fix: z.looseObject({ action: z.string() }) })).returns(),
-  'servers.openFile': takes(z.object({ scopeId: z.string() })).returns(),
+  'servers.openEntry': takes(z.object({ key })).returns(),
   'servers.openNoticeSetting': takes(z.object({ noticeId: z.string() })).returns(),
   'shell.command': takes(z.object({ command, args: z.array(z.string()).max(2) })).returns(),
   'shell.copy': takes(z.object({ text: z.string() })).returns(),

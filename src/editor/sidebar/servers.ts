@@ -28,14 +28,8 @@ export function serversHandlers({ manager }: EditorContext): Handlers<typeof ser
       await vscode.commands.executeCommand('patchbay.fix', key, offered);
     },
 
-    'servers.openFile': async ({ scopeId }) => {
-      const file = manager.overview().files.find(({ scope }) => scope.id === scopeId);
-      if (!file) throw failure('unavailable', 'That folder is no longer in the workspace.');
-      const position = new vscode.Position((file.error?.line ?? 1) - 1, (file.error?.column ?? 1) - 1);
-      await vscode.window.showTextDocument(vscode.Uri.file(file.scope.configPath), {
-        selection: new vscode.Range(position, position),
-      });
-    },
+    'servers.openEntry': async ({ key }) =>
+      void (await vscode.commands.executeCommand('patchbay.fix', key, { action: 'edit-config' })),
 
     'servers.openNoticeSetting': async ({ noticeId }) => {
       const notice = manager.overview().notices.find(({ id }) => id === noticeId);

@@ -1,0 +1,212 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { FieldProblem } from '../../src/contracts/config';
+import { defaultProtocol, type ServerForm } from '../../src/contracts/messages/serverForm';
+import { Disclosure, Select, TextArea, TextField } from '../ui';
+import { Pairs } from './Pairs';
+import { errorAt, targetError } from './problems';
+
+type Fields = ServerForm['fields'];
+
+interface Props {
+  readonly form: ServerForm;
+  readonly isNew: boolean;
+  readonly problems: readonly FieldProblem[];
+  readonly onChange: (change: Partial<ServerForm>) => void;
+  readonly onPaste: (text: string) => void;
+  readonly onEnter: () => void;
+}
+
+interface KindProps extends Props {
+  readonly setFields: (change: Fields) => void;
+}
+
+/** A URL, JSON, or a command with options: more than belongs in one field. */
+const WHOLE_SERVER = /^\s*(?:https?:\/\/|\{|"[^"]*"\s*:)|\s-/;
+
+export function FormFields(props: Props): JSX.Element {
+  const { form, isNew, onChange } = props;
+  const setFields = (change: Fields): void => onChange({ fields: { ...form.fields, ...change } });
+  return (
+    <>
+      <Select
+        label="Type"
+        value={form.kind}
+        options={[
+          { value: 'stdio', label: 'Local command (stdio)' },
+          { value: 'remote', label: 'Remote (HTTP)' },
+        ]}
+        onChange={(kind) => onChange({ kind, fields: isNew ? { ...form.fields, protocol: undefined } : form.fields })}
+      />
+      {form.kind === 'stdio' ? (
+        <StdioFields {...props} setFields={setFields} />
+      ) : (
+        <RemoteFields {...props} setFields={setFields} />
+      )}
+    </>
+  );
+}
+
+function StdioFields(props: KindProps): JSX.Element {
+  const { form, problems, onChange, onPaste, onEnter, setFields } = props;
+  const { command = '', args, cwd, envFile } = form.fields;
+  return (
+    <>
+      <TextField
+        label="Command"
+        mono
+        placeholder="npx"
+        value={command}
+        error={targetError(problems, 'command')}
+        onInput={(text) => setFields({ command: text })}
+        onEnter={onEnter}
+        onPaste={(text) => {
+          const fillsForm = command === '' && WHOLE_SERVER.test(text);
+          if (fillsForm) onPaste(text);
+          return fillsForm;
+        }}
+      />
+      <Arguments args={args} error={errorAt(problems, 'args')} onChange={(list) => setFields({ args: list })} />
+      <Pairs field="env" pairs={form.env} problems={problems} onChange={(env) => onChange({ env })} />
+      <ProtocolField
+        {...props}
+        hint="Auto starts the command twice: once to ask which revision it speaks, and once to use it."
+      />
+      <Disclosure title="More options" open={Boolean(cwd ?? envFile)}>
+        <PathField {...props} field="cwd" label="Working folder" placeholder="The workspace folder" />
+        <PathField {...props} field="envFile" label="Environment file" placeholder=".env" />
+        <p class="field-hint">Timeouts and tool lists are in the JSON view.</p>
+      </Disclosure>
+    </>
+  );
+}
+
+function RemoteFields(props: KindProps): JSX.Element {
+  const { form, isNew, problems, onChange, onEnter, setFields } = props;
+  const { url = '', transport = 'auto', protocol, caFile, oauth } = form.fields;
+  const setClientId = (clientId: string): void => {
+    const options = { ...oauth, clientId: clientId || undefined };
+    setFields({ oauth: Object.values(options).some(Boolean) ? options : undefined });
+  };
+  return (
+    <>
+      <TextField
+        label="URL"
+        mono
+        placeholder="https://mcp.example.com/mcp"
+        value={url}
+        error={targetError(problems, 'url')}
+        onInput={(text) => setFields({ url: text })}
+        onEnter={onEnter}
+      />
+      <Pairs field="headers" pairs={form.headers} problems={problems} onChange={(headers) => onChange({ headers })} />
+      <Select
+        label="Transport"
+        value={transport}
+        options={[
+          { value: 'auto', label: 'Auto' },
+          { value: 'streamable-http', label: 'Streamable HTTP' },
+          { value: 'sse', label: 'SSE' },
+        ]}
+        onChange={(chosen) =>
+          setFields({
+            transport: chosen === 'auto' ? undefined : chosen,
+            protocol: chosen === 'sse' ? 'legacy' : isNew ? undefined : protocol,
+          })
+        }
+      />
+      <ProtocolField {...props} hint="Auto asks the server which revision it speaks." />
+      <Disclosure title="More options" open={Boolean(caFile ?? oauth)}>
+        <TextField
+          label="OAuth client ID"
+          mono
+          hint="Only for an issuer that does not register clients by itself."
+          value={oauth?.clientId ?? ''}
+          error={errorAt(problems, 'oauth')}
+          onInput={setClientId}
+        />
+        <PathField {...props} field="caFile" label="CA file" placeholder="A PEM file to trust" />
+        <p class="field-hint">OAuth scopes, timeouts and tool lists are in the JSON view.</p>
+      </Disclosure>
+    </>
+  );
+}
+
+function ProtocolField({ form, isNew, setFields, hint }: KindProps & { readonly hint: string }): JSX.Element {
+  return (
+    <Select
+      label="Protocol"
+      value={form.fields.protocol ?? (isNew ? defaultProtocol(form) : 'legacy')}
+      options={[
+        { value: 'legacy', label: 'Legacy' },
+        { value: 'auto', label: 'Auto' },
+        { value: '2026-07-28', label: '2026-07-28' },
+      ]}
+      hint={hint}
+      onChange={(protocol) => setFields({ protocol })}
+    />
+  );
+}
+
+function PathField({
+  field,
+  label,
+  placeholder,
+  form,
+  problems,
+  setFields,
+}: KindProps & {
+  readonly field: 'cwd' | 'envFile' | 'caFile';
+  readonly label: string;
+  readonly placeholder: string;
+}): JSX.Element {
+  return (
+    <TextField
+      label={label}
+      mono
+      placeholder={placeholder}
+      value={form.fields[field] ?? ''}
+      error={errorAt(problems, field)}
+      onInput={(text) => setFields({ [field]: text })}
+    />
+  );
+}
+
+function Arguments({
+  args = [],
+  error,
+  onChange,
+}: {
+  readonly args?: string[];
+  readonly error?: string;
+  readonly onChange: (args: string[] | undefined) => void;
+}): JSX.Element {
+  // What is typed has blank lines that the list has not.
+  const [typed, setTyped] = useState('');
+  const joined = args.join('\n');
+  const text = linesOf(typed).join('\n') === joined ? typed : joined;
+  const fitsLines = args.every((arg) => linesOf(arg)[0] === arg);
+  return (
+    <TextArea
+      label="Arguments"
+      mono
+      rows={Math.min(Math.max(text.split('\n').length + 1, 3), 10)}
+      value={text}
+      disabled={!fitsLines}
+      hint={
+        fitsLines
+          ? 'One on each line, without quotes.'
+          : 'One is empty or has a line break. Edit them in the JSON view.'
+      }
+      error={error}
+      onInput={(next) => {
+        setTyped(next);
+        onChange(next.trim() === '' ? undefined : linesOf(next));
+      }}
+    />
+  );
+}
+
+function linesOf(text: string): string[] {
+  return text.split(/\r\n?|\n/).filter((line) => line.trim() !== '');
+}
