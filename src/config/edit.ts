@@ -42,10 +42,10 @@ export function locateServer(id: string): Locate {
   return (root) => serverProperties(root).findLast(({ key }) => key === id)?.value;
 }
 
-/** Writes the given keys of a server as Patchbay spells them. */
-export function convertSpelling(editor: JsonEditor, id: string, keys: readonly string[]): void {
+/** Writes one key of a server as Patchbay spells it. */
+export function convertSpelling(editor: JsonEditor, id: string, key: string): void {
   const { fields, respellings } = respell(rawOf(editor, id));
-  const chosen = respellings.filter(({ key }) => keys.includes(key));
+  const chosen = respellings.filter((respelling) => respelling.key === key);
   rewrite(
     editor,
     id,

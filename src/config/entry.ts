@@ -53,7 +53,13 @@ function prototypeKeyProblems(value: unknown, path: FieldPath): FieldProblem[] {
   if (!isRecord(value)) return [];
   return Object.entries(value).flatMap(([key, item]) =>
     PROTOTYPE_KEYS.has(key)
-      ? [{ path: [...path, key], message: `"${key}" is a reserved word, and cannot be a key. Remove or rename it.` }]
+      ? [
+          {
+            path: [...path, key],
+            at: 'key' as const,
+            message: `"${key}" is a reserved word, and cannot be a key. Remove or rename it.`,
+          },
+        ]
       : prototypeKeyProblems(item, [...path, key]),
   );
 }
@@ -63,7 +69,7 @@ function problemOfIssue(issue: z.core.$ZodIssue): FieldProblem {
   if (issue.code !== 'invalid_key') return { path, message: `"${clip(fieldName(path), 80)}" ${issue.message}.` };
   // What follows the separator in "TOKEN=…" or "Authorization: …" is a value.
   const key = clip(String(path.at(-1)).replace(/([=:]).+/s, '$1…'), 60);
-  return { path, message: `"${key}" in "${path[0]}" ${issue.issues[0]?.message}.` };
+  return { path, at: 'key', message: `"${key}" in "${path[0]}" ${issue.issues[0]?.message}.` };
 }
 
 function targetProblems({ fields: { command, url }, unknownKeys }: Respelt): FieldProblem[] {
@@ -76,5 +82,7 @@ function targetProblems({ fields: { command, url }, unknownKeys }: Respelt): Fie
   if (command !== undefined || url !== undefined) return [];
   const slip = unknownKeys.find((key) => /^(?:command|url)$/.test(likelyKey(key, FIELDS) ?? ''));
   const hint = slip === undefined ? '' : ` Is "${slip}" meant to be "${likelyKey(slip, FIELDS)}"?`;
-  return [{ path: slip ? [slip] : [], message: `A server needs a "command" to run or a "url" to contact.${hint}` }];
+  return [
+    { path: slip ? [slip] : [], at: 'key', message: `A server needs a "command" to run or a "url" to contact.${hint}` },
+  ];
 }

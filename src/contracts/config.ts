@@ -14,6 +14,8 @@ export interface FieldProblem {
   readonly path: FieldPath;
   /** A whole sentence, which names the field and never quotes its value. */
   readonly message: string;
+  /** Set when the fault is in the path's last key, and not in its value. */
+  readonly at?: 'key';
 }
 
 /** A server to be written, with the values of the `${secret:NAME}` references that are known. */

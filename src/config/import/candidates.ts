@@ -57,7 +57,12 @@ function unwrapped(member: Candidate, folder: string | undefined, document: unkn
 function projectServers(projects: unknown, folder: string | undefined): Candidate[] {
   return entriesOf(projects)
     .filter(([path]) => folder === undefined || resolve(path).toLowerCase() === resolve(folder).toLowerCase())
-    .flatMap(([, project]) => membersOf(field(project, 'mcpServers'), project));
+    .flatMap(([path, project]) =>
+      membersOf(field(project, 'mcpServers'), project).map((server) => ({
+        ...server,
+        notes: [`It was set up for ${path} only.`],
+      })),
+    );
 }
 
 function membersOf(section: unknown, document: unknown): Candidate[] {

@@ -1,0 +1,181 @@
+import type { Node } from 'jsonc-parser';
+import { fieldName, type FieldPath, type FieldProblem, type ServerEntry } from '../contracts/config';
+import { oauthSchema, timeoutsSchema } from '../contracts/configSchema';
+import { isRecord } from '../contracts/json';
+import { clip } from '../contracts/text';
+import { credentialSpans, keyAt } from './credentialSpans';
+import { likelyKey } from './entry';
+import { plaintextCredentials } from './extractSecrets';
+import { EntryLocator, type Finding, type FindingFix } from './findings';
+import { grantsRights } from './import/dialect';
+import { propertiesOf, propertyOf, type Property } from './jsonTree';
+import { fetchedPackage } from './packages';
+import { findUnresolved, secretNames } from './resolve';
+import { FIELDS, foldKey, respell, type Respelt } from './spelling';
+import { secretReference, secretsIn, templatesOf } from './template';
+import type { ConfigEntry, ResolveContext } from './types';
+import { isCleartextRemote } from './url';
+
+export interface Surroundings {
+  /** Missing in an untrusted workspace, where no `envFile` is read. */
+  readonly context?: Omit<ResolveContext, 'secrets'>;
+  isSecretSet(id: string, name: string): boolean;
+}
+
+const ONLY_FOR = { command: ['args', 'cwd'], url: ['headers', 'oauth', 'caFile'] } as const;
+const NESTED_KEYS = { oauth: Object.keys(oauthSchema.shape), timeouts: Object.keys(timeoutsSchema.shape) };
+const PINNING = { npm: '@1.2.3', python: '@1.2.3', container: ':1.2.3' };
+
+export async function diagnoseEntry(
+  text: string,
+  { keyNode, value }: Property,
+  { id, entry, raw, problems }: ConfigEntry,
+  surroundings: Surroundings,
+): Promise<Finding[]> {
+  const respelt = respell(isRecord(raw) ? raw : {});
+  const locator = new EntryLocator(text, keyNode, value, (field) =>
+    respelt.respellings.filter(({ fields }) => fields.some((fed) => fed === field)).map(({ key }) => key),
+  );
+  const written = [
+    ...problems.map((problem) => invalid(problem, locator)),
+    ...unknownKeys(value, respelt),
+    ...spellings(id, respelt, locator),
+  ];
+  if (!entry) return written;
+  return [
+    ...written,
+    ...ineffectiveFields(entry, locator),
+    ...plaintext(id, entry, locator),
+    ...cleartext(entry, locator),
+    ...unpinned(entry, locator),
+    ...missingSecrets(id, entry, locator, surroundings),
+    ...(await unresolved(entry, locator, surroundings)),
+  ];
+}
+
+function invalid({ path, message, at }: FieldProblem, locator: EntryLocator): Finding {
+  const span = at === 'key' ? locator.key(path) : locator.value(path);
+  const fix: FindingFix | undefined = message.includes('Set "version"') ? { kind: 'set-version' } : undefined;
+  return { code: 'invalid', severity: 'error', span, message, fix };
+}
+
+function unknownKeys(entry: Node, { unknownKeys: keys, fields }: Respelt): Finding[] {
+  const nested = Object.entries(NESTED_KEYS).flatMap(([field, known]) => {
+    const read = fields[field as keyof typeof NESTED_KEYS];
+    return propertiesOf(propertyOf(entry, field)?.value)
+      .filter(({ key }) => !known.includes(key) && isRecord(read) && key in read)
+      .flatMap(({ key, keyNode }) => unknownKey(key, keyNode, known));
+  });
+  const unknown = new Set(keys);
+  const own = propertiesOf(entry).filter(({ key }) => unknown.has(key));
+  return [...own.flatMap(({ key, keyNode }) => unknownKey(key, keyNode, FIELDS)), ...nested];
+}
+
+export function unknownKey(key: string, span: Node, known: readonly string[]): Finding[] {
+  // People's comments, `$schema`, and other tools' extensions.
+  if (/^(?:[$_/#]|x-|description$)/.test(key)) return [];
+  const finding = { code: 'unknown-key', severity: 'warning', span } as const;
+  const lead = `"${clip(key, 60)}" has no effect`;
+  if (grantsRights(key)) {
+    return [{ ...finding, message: `${lead}: a file cannot grant rights. Use "Patchbay: Set Permission".` }];
+  }
+  if (known === FIELDS && /timeout(?:sec|ms)?$/.test(foldKey(key))) {
+    const advice = 'Write "timeouts": { "callSeconds": 60 }, or "connectSeconds".';
+    return [{ ...finding, message: `${lead}: clients differ on its unit and on what it limits. ${advice}` }];
+  }
+  const meant = likelyKey(key, known);
+  if (!meant) return [{ ...finding, message: `${lead}: Patchbay does not know it.` }];
+  return [{ ...finding, message: `${lead}. Did you mean "${meant}"?`, fix: { kind: 'replace', text: `"${meant}"` } }];
+}
+
+function spellings(id: string, { respellings, fields, problems }: Respelt, locator: EntryLocator): Finding[] {
+  if (problems.length > 0) return [];
+  return respellings.map(({ key, fields: fed }) => {
+    const written = fed.filter((field) => fields[field] !== undefined).map((field) => `"${field}"`);
+    const advice =
+      written.length === 0
+        ? 'Patchbay does not need it.'
+        : written.join() === `"${key}"`
+          ? 'Patchbay writes its value differently.'
+          : `Patchbay's spelling is ${written.join(' and ')}.`;
+    const fix: FindingFix = { kind: 'convert', id, key };
+    return {
+      code: 'spelling',
+      severity: 'info',
+      span: locator.key([key]),
+      message: `"${key}" is understood. ${advice}`,
+      fix,
+    };
+  });
+}
+
+function ineffectiveFields(entry: ServerEntry, locator: EntryLocator): Finding[] {
+  const missing = entry.url === undefined ? 'url' : 'command';
+  return ONLY_FOR[missing]
+    .filter((field) => entry[field] !== undefined)
+    .map((field) => ({
+      code: 'no-effect',
+      severity: 'warning',
+      span: locator.key([field]),
+      message: `"${field}" has no effect: it is for servers with a "${missing}".`,
+    }));
+}
+
+function plaintext(id: string, entry: ServerEntry, locator: EntryLocator): Finding[] {
+  return templatesOf(entry).flatMap(({ template, path }) =>
+    plaintextCredentials(entry, template, path).map(({ start, end, isPlaceholder }) => ({
+      code: 'plaintext-credential',
+      severity: 'warning',
+      span: locator.within(path, template.slice(start, end)),
+      message: isPlaceholder
+        ? `"${fieldName(path)}" holds a placeholder. Make it a secret, and enter the real value there.`
+        : `"${fieldName(path)}" holds a credential in plain text. Move it to secret storage.`,
+      fix: { kind: 'move-to-secret', id, path },
+    })),
+  );
+}
+
+function cleartext(entry: ServerEntry, locator: EntryLocator): Finding[] {
+  if (!isCleartextRemote(entry.url ?? '')) return [];
+  // With a sample value for each variable, `Bearer ${env:TOKEN}` counts as the credential that it will be.
+  const holdsCredential = ({ template, path }: { template: string; path: FieldPath }): boolean =>
+    credentialSpans(keyAt(entry, path), template.replace(/\$\{[^{}]*\}/g, 'a-value')).length > 0;
+  if (!entry.oauth && secretNames(entry).length === 0 && !templatesOf(entry).some(holdsCredential)) return [];
+  const message = 'Credentials go to this address over plain HTTP, so anyone on the way can read them. Use https://.';
+  return [{ code: 'cleartext-http', severity: 'warning', span: locator.value(['url']), message }];
+}
+
+function unpinned(entry: ServerEntry, locator: EntryLocator): Finding[] {
+  const fetched = fetchedPackage(entry);
+  if (!fetched || fetched.isPinned) return [];
+  const { name, runner, index } = fetched;
+  const span = locator.within(['args', index], entry.args?.[index] ?? '');
+  const message = `${name} is not pinned, so new code can run without a new approval. Name a version: ${name}${PINNING[runner]}.`;
+  return [{ code: 'unpinned', severity: 'warning', span, message }];
+}
+
+function missingSecrets(id: string, entry: ServerEntry, locator: EntryLocator, surroundings: Surroundings): Finding[] {
+  return templatesOf(entry).flatMap(({ template, path }) =>
+    [...new Set(secretsIn(template))]
+      .filter((name) => !surroundings.isSecretSet(id, name))
+      .map((name) => ({
+        code: 'missing-secret',
+        severity: 'warning',
+        span: locator.within(path, secretReference(name)),
+        message: `The secret "${name}" is not set, and the server waits for it.`,
+        fix: { kind: 'set-secret', id, name },
+      })),
+  );
+}
+
+async function unresolved(entry: ServerEntry, locator: EntryLocator, { context }: Surroundings): Promise<Finding[]> {
+  if (!context) return [];
+  const found = await findUnresolved(entry, { ...context, secrets: new Map() });
+  const severity = entry.enabled === false ? 'info' : 'error';
+  return found.map(({ path, source, message }) => ({
+    code: 'unresolved',
+    severity,
+    span: locator.within(path, source),
+    message,
+  }));
+}

@@ -1,0 +1,23 @@
+import * as vscode from 'vscode';
+import { registerCommands } from '../commands';
+import type { EditorContext } from '../context';
+import { ConfigDiagnostics } from './diagnostics';
+import { CONFIG_FILES } from './documents';
+import { ServerLenses } from './lenses';
+import { QuickFixes } from './quickFixes';
+
+/** Help with editing `mcp.json` by hand. Completion and hover come from the JSON Schema in the manifest. */
+export function registerConfigFile(context: EditorContext): vscode.Disposable {
+  const diagnostics = new ConfigDiagnostics(context);
+  return vscode.Disposable.from(
+    diagnostics,
+    vscode.languages.registerCodeLensProvider(CONFIG_FILES, new ServerLenses(context)),
+    vscode.languages.registerCodeActionsProvider(CONFIG_FILES, new QuickFixes(context, diagnostics), {
+      providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
+    }),
+    registerCommands(context, {
+      'patchbay.moveToSecret': async (key, path) => (await import('./secrets')).moveToSecret(context, key, path),
+      'patchbay.mcpJson.setSecret': async (key, name) => (await import('./secrets')).setTypedSecret(context, key, name),
+    }),
+  );
+}

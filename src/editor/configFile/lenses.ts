@@ -1,0 +1,48 @@
+import * as vscode from 'vscode';
+import { serverKey } from '../../contracts/identity';
+import { LIMITS } from '../../contracts/limits';
+import { STATE_WORDS, type ServerState, type ServerStatus } from '../../contracts/status';
+import { count } from '../../contracts/text';
+import type { EditorContext } from '../context';
+import { plainLabel } from '../plainText';
+import { rangeOf, scopeOf } from './documents';
+
+const RESTARTABLE: readonly ServerState[] = ['idle', 'starting', 'connected', 'retrying', 'failed'];
+
+/** A server's status and actions, above its name. */
+export class ServerLenses implements vscode.CodeLensProvider {
+  readonly onDidChangeCodeLenses: vscode.Event<void>;
+
+  constructor(private readonly context: EditorContext) {
+    this.onDidChangeCodeLenses = (listener) => context.manager.onDidChange(() => void listener());
+  }
+
+  async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+    const scope = scopeOf(this.context, document);
+    if (!scope || document.getText().length > LIMITS.configBytes) return [];
+    const { serverSpans } = await import('../../config/diagnose');
+    return [...serverSpans(document.getText())].flatMap(([id, span]) => {
+      const server = this.context.manager.server(serverKey(scope.id, id));
+      const commands = server ? commandsFor(server) : [{ title: 'Save the file to add this server', command: '' }];
+      return commands.map((command) => new vscode.CodeLens(rangeOf(document, span), command));
+    });
+  }
+}
+
+function commandsFor({ key, state, offer, toolCount, approval, enabled, problem }: ServerStatus): vscode.Command[] {
+  const action = (title: string, verb: string): vscode.Command => ({
+    title,
+    command: `patchbay.${verb}`,
+    arguments: [key],
+  });
+  const status = offer ? `${STATE_WORDS[state]} · ${count(toolCount, 'tool')}` : STATE_WORDS[state];
+  return [
+    { ...action(status, 'showServers'), tooltip: problem && plainLabel(problem.message) },
+    approval && action('Approve', 'approve'),
+    state === 'needs-secret' && action('Set Secret', 'setSecret'),
+    state === 'needs-sign-in' && action('Sign In', 'signIn'),
+    RESTARTABLE.includes(state) && action('Restart', 'restart'),
+    state !== 'invalid' && (enabled ? action('Disable', 'disable') : action('Enable', 'enable')),
+    action('Log', 'showLog'),
+  ].filter((command) => typeof command === 'object');
+}

@@ -1,0 +1,122 @@
+import * as vscode from 'vscode';
+import { difference } from '../../config/diagnose';
+import { parseDocument } from '../../config/document';
+import { applyChanges } from '../../config/edit';
+import { extractSecrets } from '../../config/extractSecrets';
+import type { ConfigEntry } from '../../config/types';
+import type { ServerDraft } from '../../contracts/config';
+import { serverKey, type Scope, type ServerKey } from '../../contracts/identity';
+import { canonicalJson } from '../../contracts/json';
+import { failure } from '../../contracts/problem';
+import { pickServer } from '../commands';
+import type { EditorContext } from '../context';
+import { askInDialog } from '../servers/dialog';
+import { askForMissingSecrets } from '../servers/secrets';
+import { replacement, scopeOf } from './documents';
+
+/** A server as the user sees it: in the unsaved text if there is one, or else on disk. */
+interface Written {
+  readonly scope: Scope;
+  readonly key: ServerKey;
+  readonly config: ConfigEntry;
+  readonly unsaved?: vscode.TextDocument;
+}
+
+/** Moves the credentials at one path of an entry, or without a path all of them. */
+export async function moveToSecret(context: EditorContext, argument: unknown, path: unknown): Promise<void> {
+  const written = findUnsaved(context, argument) ?? (await findSaved(context, argument));
+  if (!written) return;
+  const { scope, key, config, unsaved } = written;
+  const { id, entry, revision } = config;
+  if (!entry) throw failure('config', `"${id}" is invalid. Correct it in mcp.json first.`);
+  const draft = {
+    id,
+    ...extractSecrets(entry, (at) => !Array.isArray(path) || canonicalJson(at) === canonicalJson(path)),
+  };
+  if (canonicalJson(draft.entry) === canonicalJson(entry)) {
+    throw failure('config', `"${id}" has no credential in plain text there.`);
+  }
+  const names = Object.keys(draft.secrets);
+  if (names.length > 0 && !(await confirm(names, written))) return;
+  if (unsaved) await moveInBuffer(context, unsaved, written, draft);
+  else await context.manager.edits.replace(scope.id, { id, revision }, draft);
+  await askForMissingSecrets(context, [key]);
+}
+
+/** The quick fix is also offered for a reference that was only just typed, which the manager has not seen. */
+export async function setTypedSecret(context: EditorContext, key: unknown, name: unknown): Promise<void> {
+  const unsaved = findUnsaved(context, key)?.unsaved;
+  if (unsaved) {
+    const question = 'Save mcp.json, and set the secret?';
+    if (!(await askInDialog(question, 'A secret is stored for a server as it is saved.', 'Save'))) return;
+    await save(context, unsaved);
+  }
+  await vscode.commands.executeCommand('patchbay.setSecret', key, name);
+}
+
+function findUnsaved(context: EditorContext, key: unknown): Written | undefined {
+  for (const unsaved of vscode.workspace.textDocuments) {
+    const scope = unsaved.isDirty ? scopeOf(context, unsaved) : undefined;
+    if (!scope) continue;
+    const config = [...serversIn(unsaved)].find(({ id }) => serverKey(scope.id, id) === key);
+    if (config) return { scope, key: serverKey(scope.id, config.id), config, unsaved };
+  }
+  return undefined;
+}
+
+function serversIn(document: vscode.TextDocument): Iterable<ConfigEntry> {
+  try {
+    return parseDocument(document.getText()).servers.values();
+  } catch {
+    return [];
+  }
+}
+
+async function findSaved(context: EditorContext, argument: unknown): Promise<Written | undefined> {
+  await context.manager.reload();
+  const server = await pickServer(context, argument, 'Move to Secret Storage');
+  const config = server && context.manager.edits.read(server.key);
+  return config && { scope: server.scope, key: server.key, config };
+}
+
+async function confirm(names: readonly string[], { config, unsaved }: Written): Promise<boolean> {
+  const details = [
+    'The value cannot be shown again. Keep a copy if you need it elsewhere.',
+    `The file gets a reference in its place${unsaved ? ', and is saved with your other changes' : ''}.`,
+    "If the value was ever committed or shared, replace it: the file's history still has it.",
+  ];
+  const question = `Move ${names.join(', ')} of "${config.id}" to secret storage?`;
+  return (await askInDialog(question, details.join('\n\n'), 'Move')) === 'Move';
+}
+
+/** Saving first, and moving then, would put a value that was only typed on the disk. */
+async function moveInBuffer(
+  context: EditorContext,
+  document: vscode.TextDocument,
+  { key, config }: Written,
+  draft: ServerDraft,
+): Promise<void> {
+  const setText = async (text: string): Promise<void> => {
+    if (await vscode.workspace.applyEdit(replacement(document, difference(document.getText(), text)))) return;
+    throw failure('config', 'mcp.json changed meanwhile. Try again.');
+  };
+  const before = document.getText();
+  await setText(
+    applyChanges(before, [{ kind: 'replace', id: config.id, revision: config.revision, entry: draft.entry }]),
+  );
+  try {
+    await save(context, document);
+    for (const [name, value] of Object.entries(draft.secrets ?? {}))
+      await context.manager.edits.setSecret(key, name, value);
+  } catch (error) {
+    // The text was the only place that had the value.
+    await setText(before);
+    throw error;
+  }
+}
+
+async function save({ manager }: EditorContext, document: vscode.TextDocument): Promise<void> {
+  if (!(await document.save()) && document.isDirty)
+    throw failure('config', 'mcp.json could not be saved. Save it, and try again.');
+  await manager.reload();
+}

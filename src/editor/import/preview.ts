@@ -1,0 +1,97 @@
+import * as vscode from 'vscode';
+import type { ImportedServer, ImportResult } from '../../config/import';
+import type { ServerDraft } from '../../contracts/config';
+import { USER_SCOPE_ID, type Scope } from '../../contracts/identity';
+import { failure } from '../../contracts/problem';
+import { clip, count, revealInvisible } from '../../contracts/text';
+import type { EditorContext } from '../context';
+import { plainLabel } from '../plainText';
+import { pickScope } from '../servers/configFile';
+import { askInDialog } from '../servers/dialog';
+import { planImport, type Source } from './plan';
+
+const TITLE = 'Import Servers';
+const IMPORT = 'Import';
+const CHOOSE = 'Choose Servers…';
+const ELSEWHERE = 'Change Destination…';
+const REVIEW = 'Review and Approve';
+
+/** Shows what would be added, and adds it on a click. Resolves to the ids of the new servers. */
+export async function previewImport(context: EditorContext, source: Source, suggested?: Scope): Promise<string[]> {
+  const scopes = context.manager.overview().files.map(({ scope }) => scope);
+  let scope = suggested ?? (await pickScope(context, TITLE));
+  while (scope) {
+    const result = await planImport(context, source, scope);
+    const { drafts, servers, problems } = result;
+    if (servers.length === 0) throw failure('config', `Nothing was imported. ${problems.join(' ')}`);
+    const place = scope.id === USER_SCOPE_ID ? 'your user mcp.json' : scope.name;
+    const question =
+      drafts.length > 0
+        ? `Import ${count(drafts.length, 'server')} into ${place}?`
+        : `There is nothing to import into ${place}.`;
+    const buttons = [drafts.length > 0 && IMPORT, drafts.length > 1 && CHOOSE, scopes.length > 1 && ELSEWHERE];
+    const answer = await askInDialog(question, describe(result), ...buttons.filter((button) => button !== false));
+    if (answer === undefined) return [];
+    if (answer !== ELSEWHERE) return add(context, scope, answer === CHOOSE ? await choose(drafts) : drafts);
+    scope = await pickOther(scopes, scope);
+  }
+  return [];
+}
+
+function describe({ servers, problems, warnings, drafts }: ImportResult): string {
+  // The problems of skipped servers come last, and are told with each server.
+  const general = problems.slice(0, problems.length - (servers.length - drafts.length));
+  const closing = drafts.length > 0 ? ['Nothing starts until you approve it. The source stays as it is.'] : [];
+  return revealInvisible([...warnings, ...servers.map(describeServer), ...general, ...closing].join('\n\n'));
+}
+
+function describeServer(server: ImportedServer): string {
+  const name = oneLine(server.name, 80);
+  const notes = server.notes.map((note) => `• ${oneLine(note, 400)}`);
+  if (server.outcome === 'skipped') return [`Skip "${name}"`, ...notes].join('\n');
+  const renamed = server.outcome === 'renamed' ? ` as "${oneLine(server.draft.id, 80)}"` : '';
+  return [`Add "${name}"${renamed}: ${targetOf(server.draft)}`, ...notes].join('\n');
+}
+
+function targetOf({ entry: { url, command, args = [] } }: ServerDraft): string {
+  return oneLine(url ?? [command, ...args].join(' '), 100);
+}
+
+/** A line break in a source's text could pose as another server of the preview. */
+function oneLine(text: string, length: number): string {
+  return clip(text.replace(/\s+/g, ' '), length);
+}
+
+async function choose(drafts: readonly ServerDraft[]): Promise<ServerDraft[]> {
+  const items = drafts.map((draft) => ({
+    label: plainLabel(draft.id),
+    description: plainLabel(targetOf(draft)),
+    picked: true,
+    draft,
+  }));
+  const chosen = await vscode.window.showQuickPick(items, { title: TITLE, canPickMany: true, ignoreFocusOut: true });
+  return chosen?.map(({ draft }) => draft) ?? [];
+}
+
+async function pickOther(scopes: readonly Scope[], current: Scope): Promise<Scope | undefined> {
+  const others = scopes.filter(({ id }) => id !== current.id);
+  if (others.length === 1) return others[0];
+  const items = others.map((scope) => ({
+    label: plainLabel(scope.name),
+    description: plainLabel(scope.configPath),
+    scope,
+  }));
+  return (await vscode.window.showQuickPick(items, { title: TITLE, placeHolder: 'Where should they go?' }))?.scope;
+}
+
+async function add({ manager }: EditorContext, scope: Scope, drafts: readonly ServerDraft[]): Promise<string[]> {
+  if (drafts.length === 0) return [];
+  await manager.edits.add(scope.id, drafts);
+  const buttons = manager.servers().some(({ approval }) => approval) ? [REVIEW] : [];
+  void vscode.window
+    .showInformationMessage(`Imported ${count(drafts.length, 'server')}.`, ...buttons)
+    .then((answer) => {
+      if (answer === REVIEW) void vscode.commands.executeCommand('patchbay.approveAll');
+    });
+  return drafts.map(({ id }) => id);
+}
