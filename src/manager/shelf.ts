@@ -56,12 +56,12 @@ export class Shelf {
     void this.enqueue(async () => {
       if (this.newest !== newest && this.source?.deref() === connection) return;
       const { list, wireNames } = await redactListing(connection, approval, this.redact);
-      if (list.digest !== this.stock?.digest) {
-        await this.shelve(list);
-        await this.saved.write(list).catch((error: unknown) => this.warn(error));
-      }
+      const isNew = list.digest !== this.stock?.digest;
+      if (isNew) await this.shelve(list);
       this.wireNames = wireNames;
       this.source = new WeakRef(connection);
+      this.onChange();
+      if (isNew) await this.saved.write(list);
     });
   }
 

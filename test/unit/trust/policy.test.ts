@@ -1,0 +1,59 @@
+import assert from 'node:assert/strict';
+import type { Launch } from '../../../src/contracts/launch';
+import { DEFAULT_SETTINGS, type PolicySettings } from '../../../src/contracts/settings';
+import { listBlock } from '../../../src/trust/policy';
+
+const remote = (url: string): Launch => ({ kind: 'remote', url, transport: 'auto', headers: {}, protocol: 'auto' });
+const local = (command: string, ...args: string[]): Launch => ({
+  kind: 'stdio',
+  command,
+  args,
+  cwd: '/',
+  env: {},
+  protocol: 'legacy',
+});
+const blocked = (policy: PolicySettings, launch: Launch) =>
+  listBlock({ ...DEFAULT_SETTINGS, policy }, 'db', launch, { HOST: 'mcp.example.com' })?.message;
+
+describe("the editor's allow and deny lists", () => {
+  const urls: [pattern: string, url: string, matches: boolean][] = [
+    ['https://*.example.com/*', 'https://mcp.example.com/v1?x=1', true],
+    ['https://*.example.com/*', 'https://MCP.Example.com:443', true],
+    ['https://*.example.com/*', 'https://mcp.example.com./', true],
+    ['https://*.example.com/*', 'https://other.test/.example.com/', false],
+    ['https://*.example.com/*', 'https://mcp.example.com@other.test/', false],
+    ['https://*.example.com/*', 'https://mcp.example.com.other.test/', false],
+    ['https://*.example.com/*', 'http://mcp.example.com/', false],
+    ['https://*.example.com/*', 'https://mcp.example.com:8443/', false],
+    ['https://mcp.example.com', 'https://mcp.example.com/any', true],
+    ['https://mcp.example.com/a', 'https://mcp.example.com/ab', false],
+    ['https://mcp.example.com/a/*', 'https://mcp.example.com/a/../b', false],
+    ['http://localhost:*/mcp', 'http://localhost/mcp', true],
+    ['http://[::1]:3000/mcp', 'http://[::1]:3000/mcp', true],
+    ['https://${HOST}/mcp', 'https://mcp.example.com/mcp', true],
+  ];
+  for (const [serverUrl, url, matches] of urls) {
+    it(`${serverUrl} ${matches ? 'matches' : 'does not match'} ${url}`, () => {
+      assert.equal(blocked({ allowedServers: [{ serverUrl }] }, remote(url)) === undefined, matches);
+      assert.equal(blocked({ deniedServers: [{ serverUrl }] }, remote(url)) !== undefined, matches);
+    });
+  }
+
+  it('matches a command with all its arguments', () => {
+    const allowedServers = [{ serverCommand: ['npx', 'a'] }];
+    assert.equal(blocked({ allowedServers }, local('npx', 'a')), undefined);
+    assert.match(blocked({ allowedServers }, local('npx', 'a', 'b'))!, /chat\.mcp\.allowedServers/);
+  });
+
+  it('lets deny win, and an empty allow-list admit nothing', () => {
+    const named = [{ serverName: 'db' }];
+    assert.equal(blocked({ allowedServers: named }, local('a')), undefined);
+    assert.match(blocked({ allowedServers: named, deniedServers: named }, local('a'))!, /deniedServers/);
+    assert.match(blocked({ allowedServers: [] }, local('a'))!, /allowedServers/);
+    assert.equal(blocked({ allowedServers: null, deniedServers: [null, 5, {}] }, local('a')), undefined);
+  });
+
+  it('admits no command by its name once the list names commands', () => {
+    assert.ok(blocked({ allowedServers: [{ serverName: 'db' }, { serverCommand: ['b'] }] }, local('a')));
+  });
+});
