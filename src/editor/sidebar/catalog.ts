@@ -1,7 +1,51 @@
+import * as vscode from 'vscode';
+import type { Job } from '../../catalog/job';
+import { escapeTemplate } from '../../config/template';
 import type { catalogMessages } from '../../contracts/messages/catalog';
+import { updateAndReview } from '../catalog/commands';
+import { catalogOf } from '../catalog/services';
 import type { EditorContext } from '../context';
-import type { Handlers } from './channel';
+import { live, type Call, type Handlers } from './channel';
 
-export function catalogHandlers(_context: EditorContext): Handlers<typeof catalogMessages> {
-  return {};
+export function catalogHandlers(context: EditorContext): Handlers<typeof catalogMessages> {
+  const catalog = catalogOf(context);
+  const jobWith = (jobId: string): Job | undefined => catalog.installer.jobs().find(({ id }) => id === jobId);
+
+  /** Shows the kept copies at once, and newer ones as they arrive. */
+  const follow = async <Value>(call: Call<Value>, read: () => Value): Promise<void> => {
+    await catalog.catalogs.load();
+    void catalog.catalogs.refresh();
+    return live(call, catalog.events, read);
+  };
+
+  return {
+    'catalog.page': (filter, call) => follow(call, () => catalog.page(filter)),
+    'catalog.updates': (_params, call) =>
+      follow(call, () => Object.fromEntries(Array.from(catalog.updates(), ([key, { version }]) => [key, version]))),
+
+    'catalog.install': async ({ ref, scopeId }) => void (await catalog.install(catalog.listing(ref), scopeId)),
+    'catalog.setUp': async ({ ref, key }) => void (await catalog.installer.setUp(catalog.listing(ref), key)),
+    'catalog.update': ({ ref, key }) => updateAndReview(context, catalog.listing(ref), key),
+    'catalog.answer': ({ jobId, stage, ...answer }) => jobWith(jobId)?.answer(stage, answer),
+    'catalog.cancel': ({ jobId }) => jobWith(jobId)?.cancel(),
+
+    'catalog.pickPath': async ({ kind }) => {
+      const picked = await vscode.window.showOpenDialog({
+        canSelectFolders: kind === 'folder',
+        canSelectFiles: kind === 'file',
+        defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,
+      });
+      return picked?.[0] && escapeTemplate(picked[0].fsPath);
+    },
+
+    'catalog.refresh': () => catalog.catalogs.refresh({ force: true }),
+    'catalog.searchRegistry': ({ query }) => catalog.registry.search(query),
+    'catalog.moreFromRegistry': () => catalog.registry.more(),
+    'catalog.lookUp': ({ ref }) => catalog.lookUp(catalog.listing(ref)),
+    'catalog.openHomepage': async ({ ref }) => {
+      const { homepage, provenance } = catalog.listing(ref).entry;
+      const link = homepage ?? provenance?.repository;
+      if (link) await vscode.env.openExternal(vscode.Uri.parse(link, true));
+    },
+  };
 }

@@ -1,0 +1,202 @@
+import { abortable, Queue } from '../contracts/async';
+import type { JobStatus, Listing, SetupRequest } from '../contracts/catalog';
+import type { ServerDraft } from '../contracts/config';
+import { Emitter } from '../contracts/events';
+import { serverKey, type ServerKey } from '../contracts/identity';
+import { failure, messageOf, PatchbayError, problemOf } from '../contracts/problem';
+import { STATE_WORDS, type ServerStatus } from '../contracts/status';
+import type { Manager } from '../manager/types';
+import { isInstanceOf, isUpdateFor, savedServer, savedServers } from './installed';
+import { Job, type Watch } from './job';
+import { needsSetup, presetEntry, SetupForm, type SavedServer } from './setup';
+import { summarizeUpdate } from './updateSummary';
+
+export interface InstallerHost {
+  readonly manager: Manager;
+  signIn(key: ServerKey, signal: AbortSignal): PromiseLike<unknown>;
+}
+
+/**
+ * Installs, sets up and updates servers, each as a transaction: one at a time for a server id, and undone when it is
+ * cancelled. A cancelled one rejects with a `cancelled` problem, once nothing of it is left.
+ */
+export class Installer {
+  private readonly manager: Manager;
+  private readonly changes = new Emitter();
+  readonly onDidChange = this.changes.event;
+  private readonly running = new Map<Job, { readonly slot: ServerKey; readonly done: Promise<ServerStatus> }>();
+  private readonly queues = new Map<ServerKey, Queue>();
+
+  constructor(private readonly host: InstallerHost) {
+    this.manager = host.manager;
+  }
+
+  /** Oldest first. */
+  jobs(): Job[] {
+    return [...this.running.keys()];
+  }
+
+  /** Resolves with the server as it is left, which may be waiting or failed: the entry stays either way. */
+  install(listing: Listing, scopeId: string): Promise<ServerStatus> {
+    const { entry } = listing;
+    return this.transact('install', listing, serverKey(scopeId, entry.id), async (job) => {
+      const present = savedServers(this.manager).find(
+        (saved) => saved.status.scope.id === scopeId && isInstanceOf(entry, saved),
+      );
+      if (present) return present.status;
+      const id = this.freeId(scopeId, entry.id);
+      const key = (job.serverKey = serverKey(scopeId, id));
+      const draft = { id, entry: { ...(needsSetup(entry) && { enabled: false }), ...presetEntry(entry) } };
+      await this.manager.edits.add(scopeId, [draft]);
+      job.undo = async () => this.manager.server(key) && this.manager.edits.remove(key);
+      if (needsSetup(entry) && !(await this.collect(job, this.saved(key), { enable: true }))) {
+        return this.saved(key).status;
+      }
+      return this.bringUp(job, key);
+    });
+  }
+
+  /** The guided form again, for a server that is saved already. */
+  setUp(listing: Listing, key: ServerKey): Promise<ServerStatus> {
+    return this.transact('setup', listing, key, async (job) => {
+      job.serverKey = key;
+      const isSaved = await this.collect(job, this.saved(key), { enable: true });
+      return isSaved ? this.bringUp(job, key) : this.saved(key).status;
+    });
+  }
+
+  /** Anything short of a connection puts the old version back, with its approval. A disabled server stays off. */
+  update(listing: Listing, key: ServerKey): Promise<ServerStatus> {
+    return this.transact('update', listing, key, async (job) => {
+      job.serverKey = key;
+      const saved = this.saved(key);
+      if (!isUpdateFor(listing.entry, saved.entry))
+        throw failure('unavailable', `${saved.status.label} is up to date.`);
+      const next = { ...saved, entry: presetEntry(listing.entry, saved.entry) };
+      const summary = summarizeUpdate(saved.entry, next.entry, saved.redact);
+      if (!(await job.ask({ stage: 'review', summary }, this.untilEdited(saved))).proceed) job.cancel();
+
+      if (new SetupForm(listing.entry, next).isComplete) {
+        await this.replace(job, saved, { id: saved.status.id, entry: next.entry });
+      } else if (!(await this.collect(job, next, { enable: false }))) job.cancel();
+
+      const status = await this.bringUp(job, key);
+      if (status.state === 'needs-approval') job.cancel();
+      if (status.state === 'connected' || status.state === 'disabled') return status;
+      const reason = status.problem?.message ?? `${STATE_WORDS[status.state]}.`;
+      const message = `${status.label} ${summary.to} did not connect, so ${summary.from} was put back. ${reason}`;
+      throw new PatchbayError({ kind: status.problem?.kind ?? 'unavailable', message, stderr: status.problem?.stderr });
+    });
+  }
+
+  private transact(
+    kind: JobStatus['kind'],
+    listing: Listing,
+    slot: ServerKey,
+    work: (job: Job) => Promise<ServerStatus>,
+  ): Promise<ServerStatus> {
+    for (const [other, run] of this.running) {
+      const isRepeat = run.slot === slot && other.kind === kind && other.listing.ref === listing.ref;
+      if (isRepeat && !other.signal.aborted) return run.done;
+    }
+    const job = new Job(kind, listing, () => this.changes.fire());
+    const queue = this.queues.get(slot) ?? new Queue();
+    this.queues.set(slot, queue);
+    const done = queue
+      .run(() => this.runOrUndo(job, work))
+      .finally(() => {
+        this.running.delete(job);
+        this.changes.fire();
+      });
+    this.running.set(job, { slot, done });
+    this.changes.fire();
+    return done;
+  }
+
+  private async runOrUndo(job: Job, work: (job: Job) => Promise<ServerStatus>): Promise<ServerStatus> {
+    try {
+      job.signal.throwIfAborted();
+      const status = await work(job);
+      job.signal.throwIfAborted();
+      return status;
+    } catch (error) {
+      const cause: unknown = job.signal.aborted ? job.signal.reason : error;
+      job.cancel();
+      try {
+        await job.undo?.();
+      } catch (undoError) {
+        const { name } = job.listing.entry;
+        throw failure('config', `The ${job.kind} of ${name} was stopped, but not undone. ${messageOf(undoError)}`);
+      }
+      throw cause;
+    }
+  }
+
+  /** Asks until the answers are saved, or the user puts it off. */
+  private async collect(job: Job, saved: SavedServer, { enable }: { enable: boolean }): Promise<boolean> {
+    const form = new SetupForm(job.listing.entry, saved);
+    let request: SetupRequest = form.request;
+    for (;;) {
+      const { proceed, values = {} } = await job.ask({ stage: 'setup', request }, this.untilEdited(saved));
+      if (!proceed) return false;
+      request = { ...form.request, errors: await form.errorsIn(values) };
+      if (Object.keys(request.errors).length > 0) continue;
+      const draft = form.draft(values);
+      const { enabled: _enabled, ...enabledEntry } = draft.entry;
+      try {
+        await this.replace(job, saved, enable ? { ...draft, entry: enabledEntry } : draft);
+        return true;
+      } catch (error) {
+        if (problemOf(error).kind !== 'config') throw error;
+        request = { ...request, problem: messageOf(error) };
+      }
+    }
+  }
+
+  private async replace(job: Job, { status, revision }: SavedServer, draft: ServerDraft): Promise<void> {
+    job.signal.throwIfAborted();
+    const restore = job.undo ? undefined : await this.manager.edits.checkpoint(status.key);
+    await this.manager.edits.replace(status.scope.id, { id: status.id, revision }, draft);
+    // A server that the user removed meanwhile stays removed.
+    job.undo ??= async () => this.manager.server(status.key) && restore?.();
+  }
+
+  private async bringUp(job: Job, key: ServerKey): Promise<ServerStatus> {
+    const isWaiting = (): boolean => this.manager.server(key)?.state === 'needs-approval';
+    const untilApproved = {
+      event: this.manager.onDidChange,
+      answer: () => (isWaiting() ? undefined : { proceed: true }),
+    };
+    if (isWaiting()) await job.ask({ stage: 'approval' }, untilApproved);
+    if (isWaiting()) return this.saved(key).status;
+
+    const status = await this.connect(job, key);
+    if (status.state !== 'needs-sign-in') return status;
+    job.enter({ stage: 'sign-in' });
+    await abortable(this.host.signIn(key, job.signal), job.signal);
+    return this.connect(job, key);
+  }
+
+  private connect(job: Job, key: ServerKey): Promise<ServerStatus> {
+    job.enter({ stage: 'connecting' });
+    return this.manager.settled(this.saved(key).status.key, job.signal);
+  }
+
+  /** A question about an entry lapses when the user edits the entry by other means. */
+  private untilEdited({ status, revision }: SavedServer): Watch {
+    const isEdited = (): boolean => this.manager.edits.read(status.key)?.revision !== revision;
+    return { event: this.manager.onDidChange, answer: () => (isEdited() ? { proceed: false } : undefined) };
+  }
+
+  private saved(key: ServerKey): SavedServer {
+    const saved = savedServer(this.manager, key);
+    if (!saved) throw failure('cancelled', 'The server was removed.');
+    return saved;
+  }
+
+  private freeId(scopeId: string, wanted: string): string {
+    let id = wanted;
+    for (let number = 2; this.manager.server(serverKey(scopeId, id)); number++) id = `${wanted}-${number}`;
+    return id;
+  }
+}

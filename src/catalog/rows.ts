@@ -1,0 +1,64 @@
+import type { CatalogRow, Listing, Provenance } from '../contracts/catalog';
+import { USER_SCOPE_ID } from '../contracts/identity';
+import { isInstanceOf, isUpdateFor } from './installed';
+import type { Job } from './job';
+import { pinOf } from './packages/pin';
+import { needsSetup, type SavedServer } from './setup';
+import { commandLineOf } from './updateSummary';
+
+export interface RowContext {
+  /** Where an install would go. */
+  readonly scopeId: string;
+  readonly servers: readonly SavedServer[];
+  readonly jobs: readonly Job[];
+  readonly lookedUp: ReadonlyMap<string, Provenance>;
+}
+
+/** Every word must occur somewhere. Matches in the name come first. */
+export function filterListings(listings: readonly Listing[], query: string, category: string): Listing[] {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const holdsAll = (...texts: (string | undefined)[]): boolean => {
+    const text = texts.join(' ').toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
+  const inName: Listing[] = [];
+  const elsewhere: Listing[] = [];
+  for (const listing of listings) {
+    const { id, name, description, maker, server, category: own } = listing.entry;
+    if (category && own !== category) continue;
+    if (holdsAll(name, id)) inName.push(listing);
+    else if (holdsAll(name, id, description, maker, own, pinOf(server)?.name)) elsewhere.push(listing);
+  }
+  return [...inName, ...elsewhere];
+}
+
+export function rowOf(listing: Listing, context: RowContext): CatalogRow {
+  const { ref, source, registryHash } = listing;
+  const { server, ...entry } = listing.entry;
+  const job = context.jobs.find((each) => each.listing.ref === ref);
+  const instances = context.servers.filter((saved) => isInstanceOf(listing.entry, saved));
+  const inScope = (id: string): SavedServer | undefined => instances.find(({ status }) => status.scope.id === id);
+  const saved =
+    instances.find(({ status }) => status.key === job?.serverKey) ?? inScope(context.scopeId) ?? inScope(USER_SCOPE_ID);
+  return {
+    ref,
+    source,
+    entry: { ...entry, provenance: { ...context.lookedUp.get(ref), ...entry.provenance } },
+    kind: server.url !== undefined ? 'remote' : pinOf(server)?.runner === 'npm' ? 'npm' : 'local',
+    target: server.url ?? commandLineOf({ command: server.command, args: server.args?.flat() }),
+    hasHash: Boolean(entry.provenance?.integrity ?? registryHash),
+    installed: saved && installedOf(listing, saved),
+    job: job?.status,
+  };
+}
+
+function installedOf({ entry }: Listing, saved: SavedServer): CatalogRow['installed'] {
+  const version = pinOf(entry.server)?.version;
+  const hasForm = (entry.setup ?? []).length > 0 || (needsSetup(entry) && !saved.status.enabled);
+  return {
+    key: saved.status.key,
+    update: isUpdateFor(entry, saved.entry) ? version : undefined,
+    // The form writes the listing's template, which belongs to its own version.
+    canSetUp: hasForm && pinOf(saved.entry)?.version === version,
+  };
+}

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { timeSlicer } from '../../contracts/async';
+import { catalogEntrySchema, type CatalogEntry } from '../../contracts/catalog';
+import { isRecord } from '../../contracts/json';
+import { clip } from '../../contracts/text';
+import { packageOf, plainNpxPin } from '../packages/pin';
+import { placeholderOf, placeholdersIn } from '../template';
+
+export interface JudgedEntries {
+  readonly entries: readonly CatalogEntry[];
+  /** One line for each entry that was left out. */
+  readonly problems: readonly string[];
+}
+
+export async function judgeEntries(candidates: readonly unknown[]): Promise<JudgedEntries> {
+  const entries = new Map<string, CatalogEntry>();
+  const problems: string[] = [];
+  const breathe = timeSlicer();
+  for (const [index, candidate] of candidates.entries()) {
+    const entry = judgeEntry(candidate);
+    if (typeof entry !== 'string' && !entries.has(entry.id)) entries.set(entry.id, entry);
+    else {
+      const name = isRecord(candidate) && typeof candidate.id === 'string' ? `"${clip(candidate.id, 64)}"` : index + 1;
+      problems.push(`Entry ${name} was left out: ${typeof entry === 'string' ? entry : 'its id is used twice'}.`);
+    }
+    await breathe();
+  }
+  return { entries: [...entries.values()], problems };
+}
+
+/** The entry, or what is wrong with it. */
+export function judgeEntry(candidate: unknown): CatalogEntry | string {
+  const { data, error } = catalogEntrySchema.safeParse(candidate);
+  return error ? firstIssue(error) : (faultOf(data) ?? data);
+}
+
+export function firstIssue({ issues: [issue] }: z.ZodError): string {
+  return clip([z.core.toDotPath(issue?.path ?? []), issue?.message].filter(Boolean).join(': '), 200);
+}
+
+function faultOf({ server, setup = [], provenance }: CatalogEntry): string | undefined {
+  const { command, url } = server;
+  if ((command === undefined) === (url === undefined)) return 'it needs either a command or a URL';
+  if (packageOf(server)?.isPinned === false) return 'its package is not pinned to an exact version';
+  if (provenance?.integrity && !plainNpxPin(server)) {
+    return 'a hash can be checked only for `npx -y name@version`';
+  }
+  if (new Set(setup.map(({ name }) => name)).size < setup.length) return 'two setup fields share a name';
+  const [used, declared] = [placeholdersIn(server), setup.map(placeholderOf)];
+  const undeclared = used.find((placeholder) => !declared.includes(placeholder));
+  if (undeclared) return `no setup field describes ${clip(undeclared, 100)}`;
+  const unused = declared.find((placeholder) => !used.includes(placeholder));
+  if (unused) return `its server does not use ${unused}`;
+  const essential = placeholdersIn({ url });
+  if (placeholdersIn({ command }).length > 0) return 'its command must be spelt out';
+  if (setup.some((field) => !field.required && essential.includes(placeholderOf(field)))) {
+    return 'its URL depends on an optional field';
+  }
+  return setup.some(({ kind, choices }) => kind === 'choice' && !choices) ? 'a choice has no choices' : undefined;
+}

@@ -1,0 +1,35 @@
+import type { UpdateSummary } from '../contracts/catalog';
+import type { ServerEntry } from '../contracts/config';
+import type { Redact } from '../contracts/ports';
+import { pinOf } from './packages/pin';
+
+const HOST = /\b[a-z][a-z0-9+.-]{0,20}:\/\/(?:[^/@\s]*@)?([^/?#\s]+)/gi;
+const SECRET = /(?<!\$)\$\{secret:([^}]+)\}/g;
+
+const ASPECTS: Readonly<Record<string, (entry: ServerEntry) => string[]>> = {
+  Command: (entry) => [commandLineOf(entry)],
+  Hosts: (entry) => captures(entry, HOST),
+  Secrets: (entry) => captures(entry, SECRET),
+  Variables: ({ env = {} }) => Object.entries(env).map(([name, value]) => `${name}=${value}`),
+};
+
+export function summarizeUpdate(before: ServerEntry, after: ServerEntry, redact: Redact): UpdateSummary {
+  const aspects = Object.entries(ASPECTS).map(([name, itemsOf]) => {
+    const [old, next] = [itemsOf(before), itemsOf(after)];
+    return {
+      name,
+      removed: old.filter((item) => !next.includes(item)).map(redact),
+      added: next.filter((item) => !old.includes(item)).map(redact),
+    };
+  });
+  return { from: pinOf(before)?.version ?? '', to: pinOf(after)?.version ?? '', aspects };
+}
+
+export function commandLineOf({ command = '', args = [] }: Pick<ServerEntry, 'command' | 'args'>): string {
+  return [command, ...args].map((word) => (/^[^\s"]+$/.test(word) ? word : JSON.stringify(word))).join(' ');
+}
+
+function captures({ args = [], env = {} }: ServerEntry, pattern: RegExp): string[] {
+  const matches = [...args, ...Object.values(env)].flatMap((text) => [...text.matchAll(pattern)]);
+  return [...new Set(matches.map(([, captured = '']) => captured))];
+}

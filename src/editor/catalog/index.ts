@@ -1,0 +1,22 @@
+import type * as vscode from 'vscode';
+import { programName } from '../../config/commandLine';
+import type { ConnectionHost } from '../../connection/types';
+import { registerCommands } from '../commands';
+import type { EditorContext } from '../context';
+
+export function registerCatalog(context: EditorContext): vscode.Disposable {
+  return registerCommands(context, {
+    'patchbay.install': async (id) => (await import('./commands')).install(context, id),
+    'patchbay.update': async (server) => (await import('./commands')).update(context, server),
+    'patchbay.searchRegistry': async (query) => (await import('./commands')).searchRegistry(context, query),
+    'patchbay.refreshCatalogs': async () => (await import('./commands')).refreshCatalogs(context),
+  });
+}
+
+/** Every local server starts through this, and only one that npx runs loads any more of the catalog. */
+export function createLaunchPreparer(extension: vscode.ExtensionContext): NonNullable<ConnectionHost['prepareLaunch']> {
+  return async (launch, options) => {
+    if (programName(launch.command) !== 'npx') return launch;
+    return (await import('./services')).launchPreparerOf(extension)(launch, options);
+  };
+}

@@ -1,0 +1,51 @@
+import * as vscode from 'vscode';
+import { Catalog } from '../../catalog/catalog';
+import type { NpmHost } from '../../catalog/packages/npm';
+import { launchPreparer, type PrepareLaunch } from '../../catalog/packages/prepareLaunch';
+import { Catalogs } from '../../catalog/sources/catalogs';
+import type { EditorContext } from '../context';
+
+let catalogs: Catalogs | undefined;
+let catalog: Catalog | undefined;
+
+/** The manifest gives these settings a scope that no workspace can set. */
+function setting(name: 'catalogs' | 'registryUrl' | 'fastStart'): unknown {
+  return vscode.workspace.getConfiguration('patchbay').get(name);
+}
+
+function npmHostOf({ globalStorageUri }: vscode.ExtensionContext): NpmHost {
+  return { env: process.env, storageDirectory: globalStorageUri.fsPath };
+}
+
+function catalogsOf(extension: vscode.ExtensionContext): Catalogs {
+  return (catalogs ??= new Catalogs({ ...npmHostOf(extension), setting: () => setting('catalogs') }));
+}
+
+export function launchPreparerOf(extension: vscode.ExtensionContext): PrepareLaunch {
+  return launchPreparer({
+    ...npmHostOf(extension),
+    fastStart: () => setting('fastStart') !== false,
+    expectedHashes: (id, options) => catalogsOf(extension).hashesOf(id, options),
+  });
+}
+
+/** The window's one catalog, which the commands and the sidebar share. */
+export function catalogOf({ extension, manager }: EditorContext): Catalog {
+  if (catalog) return catalog;
+  extension.subscriptions.push(
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      const isOurs = ['catalogs', 'registryUrl'].some((name) => change.affectsConfiguration(`patchbay.${name}`));
+      if (isOurs) void catalogsOf(extension).refresh();
+    }),
+  );
+  return (catalog = new Catalog({
+    ...npmHostOf(extension),
+    manager,
+    catalogs: catalogsOf(extension),
+    registryUrl: () => {
+      const url = setting('registryUrl');
+      return typeof url === 'string' ? url.trim() : '';
+    },
+    signIn: (key, signal) => vscode.commands.executeCommand('patchbay.signIn', key, signal),
+  }));
+}

@@ -1,0 +1,96 @@
+import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
+import type { CatalogRow } from '../../src/contracts/catalog';
+import type { ServerRow } from '../../src/contracts/messages/servers';
+import { STATE_WORDS } from '../../src/contracts/status';
+import { count, revealInvisible } from '../../src/contracts/text';
+import { ServerNotes } from '../servers/ServerNotes';
+import { navigate, send, useDraft } from '../shell';
+import { Badge, Disclosure, LinkButton } from '../ui';
+import { EntryFacts } from './EntryFacts';
+import { InstallButton } from './InstallButton';
+import { JobPanel, stageWords } from './JobPanel';
+
+interface Props {
+  readonly row: CatalogRow;
+  /** The status of `row.installed`. */
+  readonly server?: ServerRow;
+}
+
+export function CatalogItem({ row, server, scopeId }: Props & { readonly scopeId?: string }): JSX.Element {
+  const { ref, entry, source, job } = row;
+  const name = revealInvisible(entry.name);
+  const [isOpen, setOpen] = useDraft(`catalog.open:${ref}`, false);
+  const item = useRef<HTMLLIElement>(null);
+  const focusRow = (): void => item.current?.querySelector('button')?.focus();
+  const hasFailed = server?.state === 'failed' || server?.state === 'retrying' || server?.state === 'blocked';
+
+  return (
+    <li ref={item} class="catalog-item" aria-label={name}>
+      <Disclosure
+        open={isOpen}
+        onToggle={setOpen}
+        title={
+          <>
+            <span class="catalog-name">{name}</span>
+            <span class="catalog-maker muted small truncate">{revealInvisible(entry.maker)}</span>
+            {source.kind === 'signed' && <Badge tone="info">{revealInvisible(source.name)}</Badge>}
+            {source.kind === 'registry' && <Badge tone="warning">Unreviewed</Badge>}
+            {entry.deprecated && <Badge tone="error">Deprecated</Badge>}
+          </>
+        }
+        detail={revealInvisible(entry.description)}
+        actions={<InstallButton row={row} scopeId={scopeId} />}
+        note={
+          <>
+            <p class="catalog-status small" role="status">
+              {job ? stageWords(job, server) : server && <InstalledState server={server} />}
+            </p>
+            {job && <JobPanel job={job} row={row} server={server} onAct={focusRow} />}
+            {!job && server && hasFailed && <ServerNotes server={server} onAct={focusRow} />}
+            {!job && server && <NextSteps row={row} server={server} onAct={focusRow} />}
+          </>
+        }
+      >
+        <EntryFacts row={row} />
+      </Disclosure>
+    </li>
+  );
+}
+
+function InstalledState({ server: { state, isOffered, toolCount } }: { readonly server: ServerRow }): JSX.Element {
+  return (
+    <>
+      <span class="status-dot" data-state={state} />
+      Installed · {STATE_WORDS[state]}
+      {isOffered && ` · ${count(toolCount, 'tool')}`}
+    </>
+  );
+}
+
+function NextSteps({ row, server, onAct }: Required<Props> & { readonly onAct: () => void }): JSX.Element | null {
+  const { ref, entry, installed } = row;
+  const { key, state } = server;
+  const isWaiting = state.startsWith('needs-');
+  if (!installed?.update && !installed?.canSetUp && !isWaiting) return null;
+  const start = (name: 'catalog.setUp' | 'catalog.update'): void => {
+    onAct();
+    send(name, { ref, key });
+  };
+  const setUp = state === 'disabled' ? 'Finish Setup' : 'Set Up';
+  return (
+    <div class="actions catalog-next small">
+      {isWaiting && (
+        <LinkButton onClick={() => navigate({ view: 'servers', serverKey: key })}>Continue in Servers</LinkButton>
+      )}
+      {installed?.canSetUp && (
+        <LinkButton label={`${setUp} ${entry.name}`} onClick={() => start('catalog.setUp')}>
+          {setUp}
+        </LinkButton>
+      )}
+      {installed?.update && (
+        <LinkButton onClick={() => start('catalog.update')}>Update to {installed.update}</LinkButton>
+      )}
+    </div>
+  );
+}

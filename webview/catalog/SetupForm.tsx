@@ -1,0 +1,99 @@
+import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { CatalogRow, SetupField, SetupRequest, SetupValues } from '../../src/contracts/catalog';
+import { revealInvisible } from '../../src/contracts/text';
+import { request as ask, showFailure, useDraft } from '../shell';
+import { Banner, Button, LinkButton, Select, TextField } from '../ui';
+
+export function SetupForm({
+  jobId,
+  entry,
+  request: { fields, values: initial, kept, errors, problem },
+  onSubmit,
+  onLater,
+}: {
+  readonly jobId: string;
+  readonly entry: CatalogRow['entry'];
+  readonly request: SetupRequest;
+  readonly onSubmit: (values: SetupValues) => void;
+  readonly onLater: () => void;
+}): JSX.Element {
+  const [values, setValues] = useDraft(`catalog.setup:${jobId}`, initial);
+  const form = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const field = form.current?.querySelector('.field-invalid') ?? form.current;
+    if (document.hasFocus()) field?.querySelector<HTMLElement>('vscode-text-field, select, vscode-button')?.focus();
+  }, [JSON.stringify(errors)]);
+
+  return (
+    <div ref={form} class="card stack" role="group" aria-label={`Setup of ${revealInvisible(entry.name)}`}>
+      {fields.map((field) => (
+        <SetupControl
+          key={field.name}
+          field={field}
+          value={own(values, field.name) ?? ''}
+          error={own(errors, field.name)}
+          isKept={kept.includes(field.name)}
+          onInput={(value) => setValues((current) => ({ ...current, [field.name]: value }))}
+          onEnter={() => onSubmit(values)}
+        />
+      ))}
+      {fields.some(({ kind }) => kind === 'secret') && (
+        <p class="muted small">Secrets go to the editor's secret storage, never into mcp.json.</p>
+      )}
+      {entry.signIn && fields.length === 0 && <p>After you approve this server, you sign in with your browser.</p>}
+      {problem && <Banner severity="error">{revealInvisible(problem)}</Banner>}
+      <div class="actions">
+        <Button onClick={() => onSubmit(values)}>Continue</Button>
+        <Button secondary onClick={onLater}>
+          Not Now
+        </Button>
+      </div>
+    </div>
+  );
+}
+
+function own(record: Readonly<Record<string, string>>, name: string): string | undefined {
+  return Object.hasOwn(record, name) ? record[name] : undefined;
+}
+
+function SetupControl({
+  field: { kind, choices, description, ...field },
+  value,
+  error,
+  isKept,
+  onInput,
+  onEnter,
+}: {
+  readonly field: SetupField;
+  readonly value: string;
+  readonly error?: string;
+  readonly isKept: boolean;
+  readonly onInput: (value: string) => void;
+  readonly onEnter: () => void;
+}): JSX.Element {
+  const label = revealInvisible(field.label);
+  const common = { label, required: field.required, hint: description && revealInvisible(description), error, value };
+  if (kind === 'choice') {
+    const options = (choices ?? []).map((choice) => ({ value: choice, label: revealInvisible(choice) }));
+    return <Select {...common} options={[{ value: '', label: 'Not set' }, ...options]} onChange={onInput} />;
+  }
+  const browse = (kind: 'folder' | 'file'): void =>
+    void ask('catalog.pickPath', { kind }).then((path) => path && onInput(path), showFailure);
+  return (
+    <div>
+      <TextField
+        {...common}
+        password={kind === 'secret'}
+        placeholder={isKept ? 'Leave empty to keep it' : undefined}
+        onInput={onInput}
+        onEnter={onEnter}
+      />
+      {(kind === 'folder' || kind === 'file') && (
+        <LinkButton label={`Browse for ${label}`} onClick={() => browse(kind)}>
+          Browse…
+        </LinkButton>
+      )}
+    </div>
+  );
+}
