@@ -7,6 +7,9 @@ import { GATEWAY_LIMITS } from './limits';
 
 type Contents = ReadResourceResult['contents'][number];
 
+/** What a block costs beside its text, so that empty ones cannot come without end. */
+const BLOCK_CHARACTERS = 50;
+
 /** What is left of the room that one answer has in a model's context. */
 class Budget {
   private characters: number = LIMITS.resultCharacters;
@@ -19,7 +22,7 @@ class Budget {
 
   text(text: string): string {
     const fitted = cut(text, Math.max(this.characters, 1));
-    this.characters -= fitted.length;
+    this.characters -= fitted.length + BLOCK_CHARACTERS;
     return fitted;
   }
 
@@ -89,7 +92,12 @@ function boundBlock(block: ContentBlock, budget: Budget): ContentBlock {
     case 'audio':
       return leftOut('Audio', block.mimeType, sizeOf(block.data));
     case 'resource_link':
-      return { ...block, description: block.description && budget.text(block.description) };
+      return {
+        ...block,
+        uri: budget.text(block.uri),
+        name: budget.text(block.name),
+        description: block.description && budget.text(block.description),
+      };
     case 'resource': {
       const { resource } = block;
       if ('text' in resource) return { ...block, resource: { ...resource, text: budget.text(resource.text) } };
