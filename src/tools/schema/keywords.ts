@@ -15,6 +15,7 @@ const TYPE_SPELLINGS = {
 const TYPES = new Map(
   Object.entries(TYPE_SPELLINGS).flatMap(([type, others]) => [type, ...others].map((name) => [name, type] as const)),
 );
+const PATTERN_CHARACTERS = 2000;
 const KNOWN_DRAFT = /^https?:\/\/json-schema\.org\/(draft-07|draft\/2020-12)\/schema#?$/;
 
 export function typeNamed(name: unknown): string | undefined {
@@ -46,7 +47,8 @@ function type(value: unknown): unknown {
 
 function choices(value: unknown): unknown {
   if (!Array.isArray(value) || value.length === 0) return undefined;
-  const distinct = new Map(value.map((item) => [canonicalJson(item), item as unknown]));
+  const identity = (item: unknown): string => (typeof item === 'object' ? canonicalJson(item) : JSON.stringify(item));
+  const distinct = new Map(value.map((item) => [identity(item), item as unknown]));
   return sameOr(value, [...distinct.values()]);
 }
 
@@ -59,9 +61,9 @@ export function names(value: unknown): unknown {
 
 /** Parses the pattern, and never runs it. */
 export function isPattern(value: unknown): boolean {
-  return ['u', ''].some((flags) => {
+  return ['', 'u'].some((flags) => {
     try {
-      return typeof value === 'string' && Boolean(new RegExp(value, flags));
+      return typeof value === 'string' && value.length <= PATTERN_CHARACTERS && Boolean(new RegExp(value, flags));
     } catch {
       return false;
     }

@@ -1,7 +1,8 @@
 import { isRecord } from '../../contracts/json';
+import { count } from '../../contracts/text';
 import { isPattern, names, typeNamed, VALUE_KEYWORDS } from './keywords';
 import { References } from './references';
-import { mergeSchemas, omit, propertiesOf, requiredOf, typesOf, type Schema } from './schema';
+import { mergeSchemas, omit, propertiesOf, requiredOf, typesOf, UnusableSchema, type Schema } from './schema';
 
 const REFERENCE_KEYWORDS = ['$ref', '$dynamicRef', '$recursiveRef'];
 /** Of no use once every reference is inlined. */
@@ -20,6 +21,8 @@ const SCHEMA_LIST = new Set(['allOf', 'anyOf', 'oneOf', 'prefixItems']);
 const SCHEMA_MAP = new Set(['properties', 'patternProperties', 'dependentSchemas', 'dependencies']);
 /** References below this many nested schemas are not inlined, which bounds the depth of the copy. */
 const INLINE_DEPTH = 24;
+/** More would hold up the extension host, and no model could use them. */
+const MOST_SCHEMAS = 5000;
 
 export class InliningTooLarge extends Error {}
 
@@ -35,6 +38,7 @@ export class Rewrite {
   private readonly references: References;
   private readonly open: unknown[];
   private inlinedCharacters = 0;
+  private schemas = 0;
 
   constructor(
     root: Schema,
@@ -45,6 +49,7 @@ export class Rewrite {
   }
 
   schema(value: unknown, depth = 0): Schema {
+    this.countSchema(value);
     if (!isRecord(value)) return this.standIn(value);
     const entries: [string, unknown][] = [];
     for (const [keyword, item] of Object.entries(this.modernize(value))) {
@@ -59,6 +64,13 @@ export class Rewrite {
     if (!typesOf(schema).includes('array') || schema.items) return schema;
     this.repairs.add('Gave "items" to an array that had none.');
     return { ...schema, items: {} };
+  }
+
+  private countSchema(value: unknown): void {
+    const ahead = isRecord(value) ? Object.keys(propertiesOf(value)).length : 0;
+    if (++this.schemas + ahead <= MOST_SCHEMAS) return;
+    if (this.inlinedCharacters > 0) throw new InliningTooLarge();
+    throw new UnusableSchema(`Its input schema has more than ${count(MOST_SCHEMAS, 'part')}, too many for a model.`);
   }
 
   private keyword(keyword: string, value: unknown, depth: number): unknown {

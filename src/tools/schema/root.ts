@@ -1,6 +1,16 @@
 import { canonicalJson, isRecord } from '../../contracts/json';
 import { clip } from '../../contracts/text';
-import { listOf, mergeSchemas, omit, propertiesOf, requiredOf, typesOf, UnusableSchema, type Schema } from './schema';
+import {
+  listOf,
+  mergeSchemas,
+  omit,
+  propertiesOf,
+  propertyVariants,
+  requiredOf,
+  typesOf,
+  UnusableSchema,
+  type Schema,
+} from './schema';
 
 const ALTERNATIVES = ['oneOf', 'anyOf'];
 /** Model providers refuse these at the top of a schema. */
@@ -41,12 +51,8 @@ function union(branches: readonly Schema[], parent: Schema): Schema | undefined 
   const objects = branches.map(flatten).filter((branch) => branch !== undefined);
   if (objects.length === 0) return undefined;
 
-  const variants = new Map<string, unknown[]>();
-  for (const [name, property] of objects.flatMap((branch) => Object.entries(propertiesOf(branch)))) {
-    if (!variants.get(name)?.push(property)) variants.set(name, [property]);
-  }
   // What only some branches say about one of the parent's properties must not bind the others.
-  const properties = [...variants]
+  const properties = [...propertyVariants(objects)]
     .filter(([name, all]) => all.length === objects.length || !Object.hasOwn(propertiesOf(parent), name))
     .map(([name, all]) => [name, either(all)] as const);
   const requirements = objects.map(requiredOf);

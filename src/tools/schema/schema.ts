@@ -1,4 +1,5 @@
 import { isRecord } from '../../contracts/json';
+import { append } from '../append';
 
 export type Schema = Record<string, unknown>;
 
@@ -26,17 +27,26 @@ export function omit(schema: Schema, keywords: readonly string[]): Schema {
   return Object.fromEntries(Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)));
 }
 
+/** What each of the schemas says about each property. */
+export function propertyVariants(schemas: readonly Schema[]): Map<string, Schema[]> {
+  const variants = new Map<string, Schema[]>();
+  for (const schema of schemas) {
+    for (const [name, property] of Object.entries(propertiesOf(schema))) {
+      if (isRecord(property)) append(variants, name, property);
+    }
+  }
+  return variants;
+}
+
 /** One schema with the properties and requirements of all. Elsewhere the later one wins. */
 export function mergeSchemas(schemas: readonly Schema[]): Schema {
-  const properties = new Map<string, unknown>();
-  for (const [name, property] of schemas.flatMap((schema) => Object.entries(propertiesOf(schema)))) {
-    const earlier = properties.get(name);
-    properties.set(name, isRecord(earlier) && isRecord(property) ? mergeSchemas([earlier, property]) : property);
-  }
+  const properties = [...propertyVariants(schemas)].map(
+    ([name, variants]) => [name, variants.length === 1 ? variants[0] : mergeSchemas(variants)] as const,
+  );
   const required = [...new Set(schemas.flatMap(requiredOf))];
   return {
     ...Object.fromEntries(schemas.flatMap((schema) => Object.entries(schema))),
-    ...(properties.size > 0 && { properties: Object.fromEntries(properties) }),
+    ...(properties.length > 0 && { properties: Object.fromEntries(properties) }),
     ...(required.length > 0 && { required }),
   };
 }

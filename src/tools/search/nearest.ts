@@ -1,16 +1,21 @@
 import { distance } from 'fastest-levenshtein';
+import { timeSlicer } from '../../contracts/async';
 import { LIMITS } from '../../contracts/limits';
 
+const NEAREST = 5;
+
 /** The items whose spellings are closest to `wanted`, whatever the case and the separators. */
-export function nearest<T>(wanted: string, items: readonly T[], spellings: (item: T) => string[], limit: number): T[] {
+export async function nearest<T>(wanted: string, items: readonly T[], spellings: (item: T) => string[]): Promise<T[]> {
+  const pause = timeSlicer();
   const target = simplify(wanted);
-  return items
-    .map((item) => ({
-      item,
-      edits: Math.min(...spellings(item).map((spelling) => distance(target, simplify(spelling)))),
-    }))
+  const rated: { item: T; edits: number }[] = [];
+  for (const item of items) {
+    await pause();
+    rated.push({ item, edits: Math.min(...spellings(item).map((spelling) => distance(target, simplify(spelling)))) });
+  }
+  return rated
     .sort((a, b) => a.edits - b.edits)
-    .slice(0, limit)
+    .slice(0, NEAREST)
     .map(({ item }) => item);
 }
 

@@ -34,7 +34,6 @@ interface Covered {
 
 const MATCHES = { usual: 5, most: 20 };
 const TOKENS = { eachMatch: 800, matches: 8000, named: 16_000, directory: 6000 };
-const NEAREST_NAMES = 5;
 const ECHO_CHARACTERS = 100;
 const DIRECTORY_HINT = `For a directory of all servers and tool names, call ${FIND_TOOLS} with no query.`;
 
@@ -121,12 +120,12 @@ export class SearchPair {
     return tools.every((tool) => tool !== undefined) ? tools : [];
   }
 
-  private noSuchTool(name: string): CallToolResult {
+  private async noSuchTool(name: string): Promise<CallToolResult> {
     if (this.source.snapshot().tools.some((tool) => tool.name === name && !tool.appOnly)) {
       return refusal(`${name} is not behind search. It is offered as a tool of its own: call that one.`);
     }
     const tools = this.covered().servers.flatMap((server) => server.tools);
-    const names = nearest(name, tools, (tool) => [tool.name, tool.toolName], NEAREST_NAMES).map((tool) => tool.name);
+    const names = (await nearest(name, tools, (tool) => [tool.name, tool.toolName])).map((tool) => tool.name);
     return refusal(
       `No available tool is named "${clip(name, ECHO_CHARACTERS)}".${names.length > 0 ? ` The nearest names: ${names.join(', ')}.` : ''}`,
       DIRECTORY_HINT,
@@ -134,11 +133,9 @@ export class SearchPair {
     );
   }
 
-  private noSuchServer(name: string): CallToolResult {
+  private async noSuchServer(name: string): Promise<CallToolResult> {
     const state = this.source.servers().find(({ label }) => label === name)?.state;
-    const labels = nearest(name, this.covered().servers, ({ label }) => [label], NEAREST_NAMES).map(
-      ({ label }) => label,
-    );
+    const labels = (await nearest(name, this.covered().servers, ({ label }) => [label])).map(({ label }) => label);
     return refusal(
       state
         ? `The server "${name}" has no tools behind search. Its state: ${STATE_WORDS[state]}.`

@@ -9,13 +9,13 @@ const NAME_BONUS = 0.3;
 export function rank(segments: readonly Segment[], concepts: readonly Concept[], limit: number): OfferedTool[] {
   const toolCount = segments.reduce((sum, { tools }) => sum + tools.length, 0);
   const rarity = (term: string): number => {
-    const holders = segments.reduce((sum, { postings }) => sum + (postings.get(term)?.tools.length ?? 0), 0);
+    const holders = segments.reduce((sum, segment) => sum + segment.holders(term), 0);
     return Math.log(1 + (toolCount - holders + 0.5) / (holders + 0.5));
   };
-  const weighted = concepts.map((concept) => {
+  const weighted = concepts.map(({ terms, importance }) => {
     // A rare synonym must not outweigh the common word that was asked for.
-    const ceiling = Math.min(...[...concept].map(([term, fit]) => (fit === 1 ? rarity(term) : Infinity)));
-    return [...concept].map(([term, fit]) => ({ term, fit, weight: fit * Math.min(rarity(term), ceiling) }));
+    const ceiling = Math.min(...[...terms].map(([term, fit]) => (fit === 1 ? rarity(term) : Infinity)));
+    return [...terms].map(([term, fit]) => ({ term, fit, weight: importance * fit * Math.min(rarity(term), ceiling) }));
   });
 
   const best: { tool: OfferedTool; score: number }[] = [];
@@ -34,15 +34,14 @@ export function rank(segments: readonly Segment[], concepts: readonly Concept[],
 
 type WeightedConcept = readonly { readonly term: string; readonly fit: number; readonly weight: number }[];
 
-function scoreSegment({ tools, postings }: Segment, concepts: readonly WeightedConcept[]): number[] {
-  const zeros = (): number[] => new Array<number>(tools.length).fill(0);
+function scoreSegment(segment: Segment, concepts: readonly WeightedConcept[]): number[] {
+  const zeros = (): number[] => new Array<number>(segment.tools.length).fill(0);
   const [scores, named, conceptScores, conceptNamed] = [zeros(), zeros(), zeros(), zeros()];
   for (const concept of concepts) {
     for (const { term, fit, weight } of concept) {
-      const list = postings.get(term);
-      list?.tools.forEach((position, index) => {
-        raise(scores, conceptScores, position, weight * (list.strengths[index] ?? 0));
-        raise(named, conceptNamed, position, fit * (list.nameShares[index] ?? 0));
+      segment.forEachHolder(term, (position, strength, nameShare) => {
+        raise(scores, conceptScores, position, weight * strength);
+        raise(named, conceptNamed, position, fit * nameShare);
       });
     }
     conceptScores.fill(0);

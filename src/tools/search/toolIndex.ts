@@ -3,7 +3,8 @@ import type { ServerKey } from '../../contracts/identity';
 import type { OfferedTool } from '../../contracts/tools';
 import { conceptsOf, type Lexicon } from './query';
 import { rank } from './rank';
-import { buildSegment, type Segment } from './segment';
+import { Segment } from './segment';
+import { termSplitter } from './words';
 
 export interface ServerTools {
   readonly key: ServerKey;
@@ -28,10 +29,12 @@ export class ToolIndex {
 
   private async segmentsOf(servers: readonly ServerTools[]): Promise<Segment[]> {
     const pause = timeSlicer();
+    const split = termSplitter();
     const segments: Segment[] = [];
     for (const server of servers) {
       const known = this.segments.get(server.key);
-      const segment = known && isCurrent(known, server) ? known : await buildSegment(server.label, server.tools, pause);
+      const segment =
+        known && isCurrent(known, server) ? known : await Segment.build(server.label, server.tools, split, pause);
       this.segments.set(server.key, segment);
       segments.push(segment);
     }
@@ -49,7 +52,7 @@ function isCurrent(segment: Segment, { label, tools }: ServerTools): boolean {
 
 function lexiconOf(segments: readonly Segment[]): Lexicon {
   return {
-    has: (term) => segments.some(({ postings }) => postings.has(term)),
-    startingLike: (term) => [...new Set(segments.flatMap(({ byInitial }) => byInitial.get(term.charAt(0)) ?? []))],
+    has: (term) => segments.some((segment) => segment.holders(term) > 0),
+    startingLike: (term) => segments.map((segment) => segment.termsStartingLike(term)),
   };
 }

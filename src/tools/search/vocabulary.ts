@@ -4,7 +4,8 @@
  */
 export const VOCABULARY = `
 make set_up generate register start open file begin spin_up provision schedule log raise > create add new
-put store append attach include > add insert
+put store append attach include seed populate > add insert
+new create submit > post
 erase purge wipe discard destroy clear forget get_rid throw_away trash prune clean_up unlink > delete remove drop
 change alter adjust amend revise fix correct tweak replace mark bump rename reassign > update edit modify patch set
 show see view display look inspect check print pull grab obtain tell > get retrieve read fetch
@@ -54,6 +55,7 @@ token secret password > key credential
 pr mr > pull merge request
 bug task todo backlog card > issue ticket story
 cycle milestone > sprint iteration
+okr target > goal objective
 tag > label
 teammate colleague people person who everyone > user member
 whoami myself who_am logged_in signed_in > current user self account
@@ -72,7 +74,7 @@ intermittent unstable unreliable randomly > flaky
 switch toggle rollout experiment > flag feature
 price pay charge bill spend expensive how_much > cost billing
 quota remaining consumed balance > usage credits
-slow fast speed latency bottleneck profile > performance
+slow sluggish laggy fast speed latency bottleneck profile > performance
 leak ram > heap memory
 vulnerability insecure unsafe > security
 a11y screen_reader > accessibility
@@ -82,6 +84,7 @@ next future > upcoming
 several many multiple bulk at_once > batch many multiple
 
 db > database
+disk space occupy > storage size
 postgres postgresql mysql sqlite table column row > sql database
 row entry item > record document object
 column attribute > field property
@@ -92,7 +95,7 @@ js > javascript script
 ts > typescript
 serverless lambda > function
 
-site website webpage homepage > page web url
+site website webpage homepage blog > page web url
 internet online google > web search
 link address > url
 visit go_to open load browse > navigate
@@ -124,4 +127,12 @@ middle center centre > centroid midpoint
 street road > map address
 forecast rain temperature > weather
 date clock timezone > time
+`;
+
+/** Common in sentences and rare in tool names, so their rarity in the index says too much. */
+export const VAGUE_WORDS = `
+after all another anywhere around back bad before best between both different down each else even ever every everything
+few first get give go going good here keep last like long look make many more most much new next no not now off old once
+one only other out over own put really right same say see set show still take tell thing three through time today too two
+try under up very way well whole without work yesterday
 `;

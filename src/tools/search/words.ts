@@ -29,8 +29,10 @@ export function stem(word: string): string {
   return word === 'news' ? word : stemmer(word.normalize('NFD').replace(/[\u0300-\u036f]/g, ''));
 }
 
+export type SplitTerms = (text: string) => string[];
+
 /** Splits texts into terms, and remembers each word: most of them come again. */
-export function termSplitter(): (text: string) => string[] {
+export function termSplitter(): SplitTerms {
   const known = new Map<string, string[]>();
   return (text) => {
     const terms: string[] = [];
