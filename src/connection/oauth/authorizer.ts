@@ -122,7 +122,7 @@ async function refusedHeader(response: Response): Promise<Response> {
   if (response.status !== 401) return response;
   await discard(response);
   throw failure(
-    'config',
+    'sign-in',
     'The server refused the configured Authorization header (HTTP 401). Check that credential, ' +
       'or remove the header to sign in with OAuth.',
     { action: 'edit-config', field: 'headers' },

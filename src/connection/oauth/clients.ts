@@ -10,6 +10,7 @@ import {
 import { abortable } from '../../contracts/async';
 import type { OAuthOptions } from '../../contracts/launch';
 import { failure } from '../../contracts/problem';
+import { cancellation } from './errors';
 import type { Client, Grant, Issuer } from './grant';
 import type { Redirects } from './redirect';
 import type { SignInUi } from './types';
@@ -145,7 +146,7 @@ async function ask({ issuer, redirects, ui, signal }: ClientSearch, reason: stri
     );
   }
   const entered = await abortable(ui.askForClient({ reason, redirectUri }, signal), signal);
-  if (!entered) throw failure('cancelled', 'The sign-in was cancelled.');
+  if (!entered) throw cancellation();
   const information = { client_id: entered.clientId, client_secret: entered.clientSecret || undefined };
   return { source: 'entered', information, redirectUri };
 }

@@ -9,6 +9,10 @@ export function signInNeeded(message: string): PatchbayError {
   return failure('sign-in', message, { action: 'sign-in' });
 }
 
+export function cancellation(): PatchbayError {
+  return failure('cancelled', 'The sign-in was cancelled.');
+}
+
 /** Why a step of the SDK's flow failed, redacted and bounded, with no full stop. */
 export function reasonOf(error: unknown, redact: Redact): string {
   return clip(redact(describe(error)), REASON_CHARACTERS).replace(/[.\s]+$/, '');
@@ -36,5 +40,6 @@ export function signInFailure(error: unknown, redact: Redact): PatchbayError {
   if (error instanceof PatchbayError) {
     return new PatchbayError({ ...error.problem, message: redact(error.problem.message) });
   }
-  return signInNeeded(`Sign-in failed: ${reasonOf(error, redact)}. Try again, or tell the server's operator.`);
+  const sentence = reasonOf(error, redact).replace(/^[a-z]/, (letter) => letter.toUpperCase());
+  return signInNeeded(`${sentence}. Try again, or tell the server's operator.`);
 }

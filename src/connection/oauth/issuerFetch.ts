@@ -1,11 +1,13 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
 import { failure } from '../../contracts/problem';
+import { count } from '../../contracts/text';
+import { Deadline, withDeadline } from '../deadline';
 import { isSecureUrl, placeOf } from './secureUrl';
 
 const ANSWER_BYTES = 1024 * 1024;
 
 export interface Patience {
-  readonly requestMs: number;
+  readonly requestSeconds: number;
   readonly signal?: AbortSignal;
 }
 
@@ -18,12 +20,12 @@ interface IssuerFetchOptions extends Patience {
  * The fetch for metadata, registration and tokens. It knows nothing of the server's configured headers, has a deadline
  * and a size limit, and throws for a passing failure, so that no such answer is read as a verdict on the tokens.
  */
-export function issuerFetch(fetch: FetchLike, { serverUrl, requestMs, signal }: IssuerFetchOptions): FetchLike {
+export function issuerFetch(fetch: FetchLike, { serverUrl, requestSeconds, signal }: IssuerFetchOptions): FetchLike {
   return async (address, init = {}) => {
     const url = new URL(address);
     const isRead = (init.method ?? 'GET') === 'GET';
     if (!(isRead && url.origin === new URL(serverUrl).origin)) requireSecure(url);
-    return answeredInTime(url, { requestMs, signal }, async (stop) => {
+    return answeredInTime(url, { requestSeconds, signal }, async (stop) => {
       const response = await fetch(url, { ...init, signal: stop });
       const body = await readBounded(response, url);
       const { status, headers } = response;
@@ -36,24 +38,14 @@ export function issuerFetch(fetch: FetchLike, { serverUrl, requestMs, signal }: 
   };
 }
 
-export async function answeredInTime<T>(
+export function answeredInTime<T>(
   { origin }: URL,
-  { requestMs, signal }: Patience,
+  { requestSeconds, signal }: Patience,
   request: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const deadline = new AbortController();
-  const timer = setTimeout(() => {
-    deadline.abort(failure('timeout', `${origin} did not answer within ${requestMs / 1000} s. Try again.`));
-  }, requestMs);
-  const stop = signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal;
-  try {
-    return await request(stop);
-  } catch (error) {
-    stop.throwIfAborted();
-    throw error;
-  } finally {
-    clearTimeout(timer);
-  }
+  const late = (): Error =>
+    failure('timeout', `${origin} did not answer within ${count(requestSeconds, 'second')}. Try again.`);
+  return withDeadline(new Deadline(requestSeconds, late, signal), request);
 }
 
 export function requireSecure(url: URL): void {

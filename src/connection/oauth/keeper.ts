@@ -56,7 +56,7 @@ export class GrantKeeper {
 
   private async renewOnce(staleAccess: string | undefined): Promise<Tokens | undefined> {
     if (!(await this.store.read())?.tokens) return undefined;
-    const { requestMs, syncMs } = this.deadlines;
+    const { requestSeconds, syncSeconds } = this.deadlines;
     return withLock(
       `${this.options.lockPath}.refresh`,
       async () => {
@@ -68,12 +68,12 @@ export class GrantKeeper {
         if (isDue(tokens)) await this.dropTokens(grant);
         return undefined;
       },
-      { waitMs: 2 * (requestMs + syncMs) },
+      { waitMs: 2 * (requestSeconds + syncSeconds) * 1000 },
     );
   }
 
   private async readLatest(): Promise<Grant | undefined> {
-    const deadline = Date.now() + this.deadlines.syncMs;
+    const deadline = Date.now() + this.deadlines.syncSeconds * 1000;
     for (;;) {
       const grant = await this.store.read();
       if (!grant || !(await this.ledger.isSpent(grant))) return grant;

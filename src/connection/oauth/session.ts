@@ -1,10 +1,12 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
 import { Emitter } from '../../contracts/events';
 import { failure, type PatchbayError } from '../../contracts/problem';
+import { count } from '../../contracts/text';
+import { Deadline, withDeadline } from '../deadline';
 import { createFetch } from '../http/fetch';
 import { Authorizer, hasAuthorizationHeader } from './authorizer';
 import { probeChallenge } from './discovery';
-import { signInFailure } from './errors';
+import { cancellation, signInFailure } from './errors';
 import type { Grant } from './grant';
 import { issuerFetch } from './issuerFetch';
 import { GrantKeeper } from './keeper';
@@ -12,7 +14,7 @@ import { obtainGrant } from './signIn';
 import { GrantStore } from './store';
 import type { Deadlines, OAuthSession, OAuthSessionOptions, SignInUi } from './types';
 
-const DEADLINES: Deadlines = { signInMs: 600_000, requestMs: 30_000, syncMs: 5_000 };
+const DEADLINES: Deadlines = { signInSeconds: 600, requestSeconds: 30, syncSeconds: 5 };
 
 /** Reads the stored sign-in, and contacts nobody. */
 export async function createOAuthSession(options: OAuthSessionOptions): Promise<OAuthSession> {
@@ -27,7 +29,7 @@ class Session implements OAuthSession {
   private readonly keeper: GrantKeeper;
   private readonly authorizer: Authorizer;
   private readonly changed = new Emitter();
-  private attempt: { readonly stop: AbortController; readonly ended: Promise<unknown> } | undefined;
+  private attempt: { readonly deadline: Deadline; readonly ended: Promise<unknown> } | undefined;
   private mayReuseClient = true;
   readonly onDidChange = this.changed.event;
 
@@ -60,21 +62,19 @@ class Session implements OAuthSession {
       });
     }
     this.cancelSignIn();
-    const stop = new AbortController();
-    const cancel = (): void => stop.abort(cancellation());
-    if (signal.aborted) cancel();
-    signal.addEventListener('abort', cancel);
-    const timer = setTimeout(() => stop.abort(timeout(this.deadlines.signInMs)), this.deadlines.signInMs);
+    const { signInSeconds } = this.deadlines;
+    const deadline = new Deadline(signInSeconds, () => timeout(signInSeconds), signal);
     // The attempt before has to give up its port first.
-    const running = Promise.resolve(this.attempt?.ended).then(() => this.completeSignIn(ui, stop.signal));
-    this.attempt = { stop, ended: Promise.allSettled([running]) };
+    const earlier = this.attempt?.ended;
+    const running = withDeadline(deadline, async (stop) => {
+      await earlier;
+      await this.completeSignIn(ui, stop);
+    });
+    this.attempt = { deadline, ended: Promise.allSettled([running]) };
     try {
       await running;
     } catch (error) {
-      throw signInFailure(stop.signal.aborted ? stop.signal.reason : error, this.options.redact);
-    } finally {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', cancel);
+      throw signal.aborted ? cancellation() : signInFailure(error, this.options.redact);
     }
   }
 
@@ -94,7 +94,7 @@ class Session implements OAuthSession {
     const { options, mayReuseClient } = this;
     signal.throwIfAborted();
     const previous = await this.store.read();
-    const patience = { requestMs: this.deadlines.requestMs, signal };
+    const patience = { requestSeconds: this.deadlines.requestSeconds, signal };
     const challenge = this.authorizer.challenge ?? (await probeChallenge(options.launch, this.fetch, patience));
     const fetch = this.fetchForIssuer(signal);
     this.mayReuseClient = false;
@@ -107,11 +107,15 @@ class Session implements OAuthSession {
   }
 
   private cancelSignIn(): void {
-    this.attempt?.stop.abort(cancellation());
+    this.attempt?.deadline.abort(cancellation());
   }
 
   private fetchForIssuer(signal?: AbortSignal): FetchLike {
-    return issuerFetch(this.fetch, { serverUrl: this.options.launch.url, requestMs: this.deadlines.requestMs, signal });
+    return issuerFetch(this.fetch, {
+      serverUrl: this.options.launch.url,
+      requestSeconds: this.deadlines.requestSeconds,
+      signal,
+    });
   }
 }
 
@@ -119,14 +123,10 @@ function liveId(grant: Grant | undefined): string | undefined {
   return grant?.tokens && grant.id;
 }
 
-function cancellation(): PatchbayError {
-  return failure('cancelled', 'The sign-in was cancelled.');
-}
-
-function timeout(ms: number): PatchbayError {
+function timeout(seconds: number): PatchbayError {
   return failure(
     'timeout',
-    `The sign-in did not finish within ${Math.ceil(ms / 60_000)} min. Sign in again. If the browser ends on a page that ` +
+    `The sign-in did not finish within ${count(Math.ceil(seconds / 60), 'minute')}. Sign in again. If the browser ends on a page that ` +
       'it cannot reach, give that address to "Patchbay: Paste Sign-in Callback URL".',
     { action: 'sign-in' },
   );

@@ -4,6 +4,7 @@ import { Emitter, type Disposable } from '../../contracts/events';
 import { isRecord, parseJsonOrUndefined } from '../../contracts/json';
 import { failure, messageOf } from '../../contracts/problem';
 import { withLock } from '../../storage/lock';
+import { reasonOf } from './errors';
 import { credentialsOf, isGrant, type Grant } from './grant';
 import type { OAuthSessionOptions } from './types';
 
@@ -44,10 +45,7 @@ export class GrantStore implements Disposable {
   update(change: (current: Grant | undefined) => Grant | undefined): Promise<Grant | undefined> {
     return this.exclusively(async () => {
       const data = change(await this.load());
-      if (data) {
-        await this.options.secrets.store(this.key, JSON.stringify({ version: VERSION, data }));
-        this.adopt(data);
-      }
+      if (data) await this.write(data);
       return this.current;
     });
   }
@@ -78,14 +76,34 @@ export class GrantStore implements Disposable {
 
   private async load(): Promise<Grant | undefined> {
     const { grant, isNewer } = decode(await this.options.secrets.get(this.key));
+    if (grant) this.mask(grant);
     this.adopt(grant);
     if (isNewer) throw failure('config', 'A newer Patchbay stored this sign-in. Update the extension, or sign out.');
     return grant;
   }
 
+  private async write(data: Grant): Promise<void> {
+    const { secrets, redact } = this.options;
+    this.mask(data);
+    try {
+      await secrets.store(this.key, JSON.stringify({ version: VERSION, data }));
+    } catch (error) {
+      const cause = reasonOf(error, redact);
+      throw failure(
+        'secret',
+        `The editor's secret storage refused the tokens (${cause}). Unlock your keyring and sign in again.`,
+        { action: 'sign-in' },
+      );
+    }
+    this.adopt(data);
+  }
+
+  private mask(grant: Grant): void {
+    for (const credential of credentialsOf(grant)) this.options.onCredential(credential);
+  }
+
   private adopt(after: Grant | undefined): void {
     const before = this.current;
-    if (after) credentialsOf(after).forEach((credential) => this.options.onCredential(credential));
     this.current = after;
     this.changed.fire({ before, after });
   }

@@ -46,11 +46,11 @@ export interface OAuthSessionOptions {
 
 export interface Deadlines {
   /** For a whole sign-in, the user's part included. */
-  readonly signInMs: number;
+  readonly signInSeconds: number;
   /** For one request to the authorization server. */
-  readonly requestMs: number;
+  readonly requestSeconds: number;
   /** For the tokens that another window stored to show up in this one. */
-  readonly syncMs: number;
+  readonly syncSeconds: number;
 }
 
 /** One approved remote server's sign-in. */

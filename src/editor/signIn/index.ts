@@ -27,6 +27,7 @@ export function registerSignIn(context: EditorContext): vscode.Disposable {
       'patchbay.signOut': async (argument) => {
         const server = await pickServer(context, argument, 'Sign Out', isRemote);
         if (!server) return;
+        signIns.cancel(server.key);
         await context.manager.signOut(server.key);
         void vscode.window.showInformationMessage(plainMessage(`Signed out of ${server.label}.`));
       },

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { SignInUi } from '../../connection/oauth/types';
 import type { ServerKey } from '../../contracts/identity';
-import { failure, PatchbayError, problemOf } from '../../contracts/problem';
 import type { ServerStatus } from '../../contracts/status';
 import { openInBrowser } from '../browser';
 import type { EditorContext } from '../context';
@@ -46,24 +45,25 @@ export class SignIns implements vscode.Disposable {
           progress.report({ message: waitingMessage(url) });
           await openInBrowser(url);
         };
-        return this.context.manager.signIn(server.key, { ...this.uiFor(server), openBrowser }, stop);
+        return this.context.manager.signIn(server.key, { ...this.uiFor(server, signIn), openBrowser }, stop);
       },
     );
     try {
       await signIn.ended;
-    } catch (error) {
-      const problem = stop.aborted ? failure('cancelled', 'The sign-in was cancelled.').problem : problemOf(error);
-      throw new PatchbayError({ ...problem, message: `${server.label}: ${problem.message}` });
     } finally {
       this.running.delete(server.key);
     }
+  }
+
+  cancel(key: ServerKey): void {
+    this.running.get(key)?.stop.abort();
   }
 
   dispose(): void {
     for (const { stop } of this.running.values()) stop.abort();
   }
 
-  private uiFor({ label }: ServerStatus): Omit<SignInUi, 'openBrowser'> {
+  private uiFor({ label }: ServerStatus, { stop }: SignIn): Omit<SignInUi, 'openBrowser'> {
     const { uiKind, remoteName, uriScheme } = vscode.env;
     const handlerUri = vscode.Uri.from({
       scheme: uriScheme,
@@ -75,7 +75,11 @@ export class SignIns implements vscode.Disposable {
       editorRedirectUri: isWeb ? () => externalAddress(handlerUri) : undefined,
       forwardPort: !isWeb && remoteName ? forwardPort : undefined,
       receiveCallbacks: (accept) => this.callbacks.receive(accept),
-      askForClient: (question, signal) => askForClient(label, question, signal),
+      askForClient: async (question, signal) => {
+        const client = await askForClient(label, question, signal);
+        if (!client && !signal.aborted) stop.abort();
+        return client;
+      },
     };
   }
 }

@@ -154,7 +154,7 @@ describe('OAuth refresh', () => {
 
     it('signs nobody out when they never arrive, and keeps no token on disk', async () => {
       const { issuer, folder, openWindow, call } = await signedIn();
-      const stale = await openWindow({}, { syncMs: 100 });
+      const stale = await openWindow({}, { syncSeconds: 0.1 });
       stale.secrets.fallBehind();
       issuer.expireAccessTokens();
       await call();

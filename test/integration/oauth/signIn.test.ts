@@ -88,7 +88,7 @@ describe('OAuth sign-in', () => {
     guard.issuer = { url: issuer.url, scopeOf: (token) => (token === 'personal' ? '' : undefined) };
     assert.equal(await (await openWindow({ headers: { authorization: 'Bearer personal' } })).call('hi'), 'hi');
     const wrong = await openWindow({ headers: { Authorization: 'Bearer stale' } });
-    await assertFails(wrong.call(), 'config', /Authorization header.*Check that credential/);
+    await assertFails(wrong.call(), 'sign-in', /Authorization header.*Check that credential/);
     await assertFails(wrong.signIn(), 'config', /Remove it/);
     assert.deepEqual(issuer.requests, []);
   });
@@ -191,7 +191,7 @@ describe('OAuth sign-in', () => {
 
     it('times out, and says how to paste the callback', async () => {
       const { openWindow } = await setUp();
-      await assertFails((await openWindow({}, { signInMs: 200 })).signIn(idleUser()), 'timeout', /Paste Sign-in/);
+      await assertFails((await openWindow({}, { signInSeconds: 0.2 })).signIn(idleUser()), 'timeout', /Paste Sign-in/);
     });
 
     it('gives way to a newer sign-in', async () => {
@@ -221,7 +221,7 @@ describe('OAuth sign-in', () => {
     it('gives up on an issuer that is silent, or answers without end', async () => {
       const { issuer, openWindow } = await setUp();
       issuer.intercept = () => deferred().promise;
-      await assertFails((await openWindow({}, { requestMs: 300 })).signIn(), 'timeout', /did not answer/);
+      await assertFails((await openWindow({}, { requestSeconds: 0.3 })).signIn(), 'timeout', /did not answer/);
       issuer.intercept = () => ({ body: 'x'.repeat(2_000_000) });
       await assertFails((await openWindow()).signIn(), 'protocol', /more than 1 MiB/);
     });
@@ -326,6 +326,15 @@ describe('OAuth sign-in', () => {
       await first.secrets.store(key!, record);
       return openWindow();
     }
+
+    it('says so, quoting no token, when the keyring refuses it', async () => {
+      const { openWindow } = await setUp();
+      const { secrets, signIn, session } = await openWindow();
+      secrets.store = (_key, value) => Promise.reject(new Error(`Locked: ${value.slice(-200)}`));
+      const { message } = await assertFails(signIn(), 'secret', /Locked.*Unlock your keyring/);
+      assert.doesNotMatch(message, /(access|refresh)-\w+/);
+      assert.equal(session.signedIn, false);
+    });
 
     it('is replaced by a sign-in when it is damaged', async () => {
       const { session, signIn, call } = await windowWithRecord('{"version":1,"data":{"tokens":');
