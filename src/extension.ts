@@ -2,8 +2,10 @@ import type * as vscode from 'vscode';
 import { registerAgents } from './editor/agents';
 import { createApi, type PatchbayApi } from './editor/api';
 import { registerCatalog } from './editor/catalog';
+import { registerConfigFile } from './editor/configFile';
 import type { EditorContext } from './editor/context';
 import { createHost } from './editor/host';
+import { registerImport } from './editor/import';
 import { Logs } from './editor/logs';
 import { registerProvider } from './editor/provider';
 import { registerResources } from './editor/resources';
@@ -29,6 +31,8 @@ export async function activate(extension: vscode.ExtensionContext): Promise<Patc
     registerSearchTools(context),
     registerSidebar(context),
     registerStatusBar(context),
+    registerConfigFile(context),
+    registerImport(context),
     registerCatalog(context),
     registerSignIn(context),
     registerResources(context),

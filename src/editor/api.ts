@@ -2,12 +2,15 @@ import type { Event } from '../contracts/events';
 import type { ServerStatus } from '../contracts/status';
 import type { ToolSnapshot } from '../contracts/tools';
 import type { EditorContext } from './context';
+import { importServers } from './import';
 
 /** What other extensions get from `activate`. It can approve nothing, and holds no credential. */
 export interface PatchbayApi {
   servers(): readonly ServerStatus[];
   tools(): ToolSnapshot;
   readonly onDidChange: Event<void>;
+  /** Adds the servers unapproved, with their credentials moved to secret storage. Shows nothing. */
+  importServers(text: string): Promise<{ added: string[]; problems: string[] }>;
 }
 
 export function createApi(context: EditorContext): PatchbayApi {
@@ -16,5 +19,6 @@ export function createApi(context: EditorContext): PatchbayApi {
     servers: () => manager.servers(),
     tools: () => manager.snapshot(),
     onDidChange: manager.onDidChange,
+    importServers: (text: string) => importServers(context, text),
   });
 }

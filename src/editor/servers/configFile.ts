@@ -31,8 +31,9 @@ export async function openConfig({ manager }: EditorContext, scope: Scope): Prom
 export async function openEntry(context: EditorContext, { scope, id }: ServerStatus, field?: string): Promise<void> {
   const editor = await openConfig(context, scope);
   const { findNodeAtLocation, parseTree } = await import('jsonc-parser');
+  const { locateServer } = await import('../../config/edit');
   const tree = parseTree(editor.document.getText());
-  const entry = tree && (findNodeAtLocation(tree, ['mcpServers', id]) ?? findNodeAtLocation(tree, ['servers', id]));
+  const entry = tree && locateServer(id)(tree);
   const node = entry && ((field ? findNodeAtLocation(entry, [field]) : undefined) ?? entry);
   if (!node) return;
   const position = editor.document.positionAt(node.parent?.offset ?? node.offset);
