@@ -1,7 +1,7 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
 import { failure } from '../../contracts/problem';
 import { count } from '../../contracts/text';
-import { Deadline, withDeadline } from '../deadline';
+import { Deadline } from '../deadline';
 import { isSecureUrl, placeOf } from './secureUrl';
 
 const ANSWER_BYTES = 1024 * 1024;
@@ -45,7 +45,7 @@ export function answeredInTime<T>(
 ): Promise<T> {
   const late = (): Error =>
     failure('timeout', `${origin} did not answer within ${count(requestSeconds, 'second')}. Try again.`);
-  return withDeadline(new Deadline(requestSeconds, late, signal), request);
+  return new Deadline(requestSeconds, late, signal).guard(request);
 }
 
 export function requireSecure(url: URL): void {

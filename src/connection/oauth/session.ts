@@ -2,7 +2,7 @@ import type { FetchLike } from '@modelcontextprotocol/client';
 import { Emitter } from '../../contracts/events';
 import { failure, type PatchbayError } from '../../contracts/problem';
 import { count } from '../../contracts/text';
-import { Deadline, withDeadline } from '../deadline';
+import { Deadline } from '../deadline';
 import { createFetch } from '../http/fetch';
 import { Authorizer, hasAuthorizationHeader } from './authorizer';
 import { probeChallenge } from './discovery';
@@ -66,7 +66,7 @@ class Session implements OAuthSession {
     const deadline = new Deadline(signInSeconds, () => timeout(signInSeconds), signal);
     // The attempt before has to give up its port first.
     const earlier = this.attempt?.ended;
-    const running = withDeadline(deadline, async (stop) => {
+    const running = deadline.guard(async (stop) => {
       await earlier;
       await this.completeSignIn(ui, stop);
     });
