@@ -6,7 +6,8 @@ import type { Checked, Draft, OpenedServer } from '../../src/contracts/messages/
 import type { ServerForm } from '../../src/contracts/messages/serverForm';
 import { problemOf } from '../../src/contracts/problem';
 import { revealInvisible } from '../../src/contracts/text';
-import { goBack, navigate, request, send, useRequest } from '../shell';
+import { openEntry } from '../servers/ServerNotes';
+import { goBack, navigate, request, useRequest } from '../shell';
 import { Banner, Button, PageHeader, Pending, Select, Tabs, TextArea, TextField } from '../ui';
 import './editor.css';
 import { FormFields } from './FormFields';
@@ -29,9 +30,7 @@ export function EditorView({ serverKey, test = false }: Routes['editor']): JSX.E
       ) : (
         <Pending problem={editor?.problem} />
       )}
-      {editor?.problem && !isNew && (
-        <Button onClick={() => send('servers.openEntry', { key: serverKey })}>Open mcp.json</Button>
-      )}
+      {editor?.problem && !isNew && <Button onClick={() => openEntry(serverKey)}>Open mcp.json</Button>}
     </div>
   );
 }
@@ -148,8 +147,8 @@ function Editor({ editor, opened, isNew, startsTest }: Props): JSX.Element {
         />
       )}
       {otherErrors && <Banner severity="error">{otherErrors}</Banner>}
-      {failure && <Banner severity="error">{failure}</Banner>}
-      <div class="actions">
+      <div class="actions editor-actions">
+        {failure && <Banner severity="error">{failure}</Banner>}
         <Button onClick={save}>Save</Button>
         <Button secondary onClick={prepareTest}>
           Test

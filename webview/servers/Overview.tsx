@@ -50,7 +50,7 @@ function UnreadableFile({ scope, error, usingLastGood }: ConfigFileStatus): JSX.
 export function Totals({ overview }: { readonly overview: Overview }): JSX.Element {
   const { directTools, directTokens, searchedTools, savedTokens, machine } = overview;
   return (
-    <div class="server-totals muted small">
+    <div class="muted small">
       {directTools > 0 && (
         <p>
           {count(directTools, 'direct tool')}: about {count(directTokens, 'token')} a request.

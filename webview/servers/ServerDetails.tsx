@@ -3,9 +3,10 @@ import type { ServerRow, SidebarCommand } from '../../src/contracts/messages/ser
 import { count, revealInvisible } from '../../src/contracts/text';
 import type { Permission } from '../../src/contracts/tools';
 import { ServerUpdate } from '../catalog/ServerUpdate';
-import { navigate, runCommand, send } from '../shell';
+import { navigate, runCommand } from '../shell';
 import { ServerTools } from '../tools/ServerTools';
 import { Fact, Facts, IconButton, LinkButton } from '../ui';
+import { openEntry } from './ServerNotes';
 
 const PERMISSION_WORDS: Readonly<Record<Permission, string>> = {
   allow: 'Always allow',
@@ -32,7 +33,7 @@ export function ServerDetails({ server, machine }: Props & { readonly machine?: 
         {machine && <Fact name="Machine">{machine}</Fact>}
         {protocolVersion && <Fact name="Protocol">{protocolVersion}</Fact>}
         <Fact name="Defined in">
-          <LinkButton onClick={() => send('servers.openEntry', { key })}>mcp.json ({scope.name})</LinkButton>
+          <LinkButton onClick={() => openEntry(key)}>mcp.json ({scope.name})</LinkButton>
         </Fact>
         {state !== 'invalid' && <Options server={server} />}
         {server.secrets.length > 0 && <Secrets server={server} />}
@@ -47,6 +48,7 @@ export function ServerDetails({ server, machine }: Props & { readonly machine?: 
           </Fact>
         )}
       </Facts>
+      <h3 class="server-tools-heading">Tools</h3>
       <ServerTools serverKey={key} />
     </>
   );

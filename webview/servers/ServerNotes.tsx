@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import type { ServerKey } from '../../src/contracts/identity';
 import type { ServerRow } from '../../src/contracts/messages/servers';
 import { fixLabel, type Problem } from '../../src/contracts/problem';
 import { count, revealInvisible } from '../../src/contracts/text';
@@ -82,4 +83,8 @@ function Reason({ server: { key, label, state }, problem, onAct }: Props & { rea
 
 export function Stderr({ lines = [] }: { readonly lines?: readonly string[] }): JSX.Element | null {
   return lines.length > 0 ? <CodeBlock label="The server's last output" text={lines.join('\n')} /> : null;
+}
+
+export function openEntry(key: ServerKey): void {
+  send('servers.fix', { key, fix: { action: 'edit-config' } });
 }

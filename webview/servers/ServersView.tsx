@@ -5,7 +5,7 @@ import type { ServerList, ServerRow } from '../../src/contracts/messages/servers
 import { STATE_WORDS } from '../../src/contracts/status';
 import { useUpdates } from '../catalog/ServerUpdate';
 import { navigate, runCommand, useDraft, useLive } from '../shell';
-import { Button, EmptyState, IconButton, LinkButton, Pending, SearchBox, ShowMore } from '../ui';
+import { Button, EmptyState, LinkButton, Pending, SearchBox, ShowMore } from '../ui';
 import { ApproveAll } from './Approval';
 import { Notices, Totals } from './Overview';
 import { ServerItem } from './ServerItem';
@@ -41,10 +41,7 @@ function Servers({ servers, overview, revealed }: ServerList & { readonly reveal
   const hasManyScopes = new Set(servers.map(({ scope }) => scope.id)).size > 1;
   return (
     <>
-      <div class="row">
-        <SearchBox label="Search servers" value={query} onInput={setQuery} />
-        <IconButton icon="add" label="Add a Server" onClick={() => navigate({ view: 'editor' })} />
-      </div>
+      <SearchBox label="Search servers" value={query} onInput={setQuery} />
       {waiting.length > 1 && <ApproveAll requests={waiting} />}
       {[...scopes.values()].map(({ id, name }) => (
         <div key={id} class="server-group">
@@ -70,7 +67,13 @@ function Servers({ servers, overview, revealed }: ServerList & { readonly reveal
           <LinkButton onClick={() => navigate({ view: 'catalog', query })}>Search the catalog instead</LinkButton>
         </EmptyState>
       ) : (
-        <Totals overview={overview} />
+        <div class="stack server-footer">
+          <div class="actions">
+            <LinkButton onClick={() => navigate({ view: 'editor' })}>Add a Server</LinkButton>
+            <LinkButton onClick={() => runCommand('patchbay.import')}>Import</LinkButton>
+          </div>
+          <Totals overview={overview} />
+        </div>
       )}
     </>
   );

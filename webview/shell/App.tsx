@@ -12,22 +12,22 @@ import { TryView } from '../try/TryView';
 import { Banner, Button, Tabs } from '../ui';
 import { place, selectTab, TABS } from './navigation';
 import { lastFailure } from './requests';
+import { rememberScroll } from './scrollMemory';
 import './shell.css';
 import { useStore } from './store';
 
-const scrollPositions = new Map<string, number>();
-
 export function App(): JSX.Element {
-  const { route, tab, takesFocus } = useStore(place);
+  const { route, tab, takesFocus, visit } = useStore(place);
   const failure = useStore(lastFailure);
-  const routeKey = JSON.stringify(route);
   const panel = useRef<HTMLDivElement>(null);
 
   useLayoutEffect(() => {
-    if (!panel.current) return;
+    if (!panel.current) return undefined;
     if (takesFocus && !panel.current.contains(document.activeElement)) panel.current.focus();
-    panel.current.scrollTop = scrollPositions.get(routeKey) ?? 0;
-  }, [route]);
+    // A route that names something is a request to show that, wherever the view was left.
+    const namesNothing = Object.keys(route).length === 1;
+    return rememberScroll(panel.current, JSON.stringify(route), namesNothing || !takesFocus);
+  }, [visit]);
 
   return (
     <main class="shell">
@@ -45,13 +45,12 @@ export function App(): JSX.Element {
         </div>
       )}
       <div
-        key={routeKey}
+        key={visit}
         ref={panel}
         class="shell-panel"
         role="tabpanel"
         aria-label={TABS.find(({ view }) => view === tab)?.label}
         tabIndex={-1}
-        onScroll={({ currentTarget }) => scrollPositions.set(routeKey, currentTarget.scrollTop)}
       >
         <GuardedView route={route} />
       </div>

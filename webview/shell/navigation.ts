@@ -20,6 +20,8 @@ export interface Place {
   readonly tab: TabName;
   /** Whether the keyboard goes to the view, and not on along the tabs. */
   readonly takesFocus: boolean;
+  /** Each move shows its view afresh, also when the route is the same. */
+  readonly visit: number;
 }
 
 function tabNamed(name: unknown): TabName | undefined {
@@ -29,15 +31,15 @@ function tabNamed(name: unknown): TabName | undefined {
 const saved = host.getState();
 const firstTab = tabNamed(isRecord(saved) && saved.tab) ?? 'servers';
 
-export const place = new Store<Place>({ route: { view: firstTab }, tab: firstTab, takesFocus: false });
+export const place = new Store<Place>({ route: { view: firstTab }, tab: firstTab, takesFocus: false, visit: 0 });
 
 /** The view that each tab was left at, when that was not the tab's own. */
 const openPages = new Map<TabName, Route>();
 
-function moveTo(next: Place): void {
+function moveTo(next: Omit<Place, 'visit'>): void {
   lastFailure.set(undefined);
   host.setState({ tab: next.tab });
-  place.set(next);
+  place.set(({ visit }) => ({ ...next, visit: visit + 1 }));
 }
 
 export function navigate(route: Route): void {

@@ -37,10 +37,8 @@ export function Disclosure({
           onClick={() => (onToggle ?? setOwnOpen)(!isOpen)}
         >
           <Icon name={isOpen ? 'chevron-down' : 'chevron-right'} />
-          <span class="grow">
-            <span class="disclosure-title">{title}</span>
-            {detail && <span class="disclosure-detail">{detail}</span>}
-          </span>
+          <span class="disclosure-title">{title}</span>
+          {detail && <span class="disclosure-detail">{detail}</span>}
         </button>
         {actions && <div class="disclosure-actions">{actions}</div>}
       </div>

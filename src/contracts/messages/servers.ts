@@ -48,9 +48,8 @@ export const serversMessages = {
   /** Each hash is the one that was on screen. */
   'servers.approve': takes(z.object({ shown: z.array(z.object({ key, hash: z.string() })) })).returns(),
   'servers.setEnabled': takes(z.object({ key, enabled: z.boolean() })).returns(),
-  /** Refused unless the server's problem offers this very fix. */
+  /** The command takes a fix's addresses and names from the server's own problem, and not from here. */
   'servers.fix': takes(z.object({ key, fix: z.looseObject({ action: z.string() }) })).returns(),
-  'servers.openEntry': takes(z.object({ key })).returns(),
   'servers.openNoticeSetting': takes(z.object({ noticeId: z.string() })).returns(),
   'shell.command': takes(z.object({ command, args: z.array(z.string()).max(2) })).returns(),
   'shell.copy': takes(z.object({ text: z.string() })).returns(),

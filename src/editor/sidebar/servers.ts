@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { canonicalJson } from '../../contracts/json';
 import type { ServerRow, serversMessages } from '../../contracts/messages/servers';
 import { failure, messageOf } from '../../contracts/problem';
 import type { ServerStatus } from '../../contracts/status';
@@ -22,14 +21,7 @@ export function serversHandlers({ manager }: EditorContext): Handlers<typeof ser
 
     'servers.setEnabled': ({ key, enabled }) => manager.edits.setEnabled(key, enabled),
 
-    'servers.fix': async ({ key, fix }) => {
-      const offered = manager.server(key)?.problem?.fixes?.find((each) => canonicalJson(each) === canonicalJson(fix));
-      if (!offered) throw failure('unavailable', 'The server has changed, and that fix no longer applies.');
-      await vscode.commands.executeCommand('patchbay.fix', key, offered);
-    },
-
-    'servers.openEntry': async ({ key }) =>
-      void (await vscode.commands.executeCommand('patchbay.fix', key, { action: 'edit-config' })),
+    'servers.fix': async ({ key, fix }) => void (await vscode.commands.executeCommand('patchbay.fix', key, fix)),
 
     'servers.openNoticeSetting': async ({ noticeId }) => {
       const notice = manager.overview().notices.find(({ id }) => id === noticeId);

@@ -22,6 +22,8 @@ export class EditorSession {
   private readonly saved: Saved | undefined;
   private readonly first: Pick<OpenedServer, 'form' | 'exposed'>;
   private held: ReadonlyMap<string, string> = new Map();
+  /** The name that the last paste suggested, which the next one may replace. */
+  private pastedId: string | undefined;
   private trial: Trial | undefined;
 
   constructor(
@@ -57,7 +59,9 @@ export class EditorSession {
     const { enabled, includeTools, excludeTools, timeouts, start, exposure } = form.fields;
     const options = { enabled, includeTools, excludeTools, timeouts, start, exposure };
     this.held = new Map(Object.entries(secrets));
-    const filled = rawForm(form.id.trim() || id, form.scopeId, { ...options, ...entry });
+    const keepsName = form.id.trim() !== '' && form.id !== this.pastedId;
+    if (!keepsName) this.pastedId = id;
+    const filled = rawForm(keepsName ? form.id : id, form.scopeId, { ...options, ...entry });
     return { form: this.adopt(this.build(filled)), notes: chosen.notes };
   }
 
