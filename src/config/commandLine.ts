@@ -32,7 +32,8 @@ export function parseCommandLine(line: string): CommandLine {
   let words = scan(line);
   const cwd = words[0]?.text === 'cd' && words[2]?.text === '&&' ? words[1]?.text : undefined;
   if (cwd !== undefined) words = words.slice(3);
-  if (words.some(({ text, isQuoted }) => !isQuoted && SHELL_OPERATOR.test(text))) {
+  const isShell = programName(words[0]?.text ?? '') === 'cmd';
+  if (!isShell && words.some(({ text, isQuoted }) => !isQuoted && SHELL_OPERATOR.test(text))) {
     throw failure(
       'config',
       'The command line needs a shell, and Patchbay runs none. Write it as "command": "sh", "args": ["-c", "…"].',
@@ -44,7 +45,7 @@ export function parseCommandLine(line: string): CommandLine {
     0,
   );
   const [command = '', ...args] = texts.slice(commandAt);
-  const env = commandAt > 0 ? pairsOf(texts.slice(0, commandAt), '=') : undefined;
+  const env = commandAt > 0 ? pairsOf(texts.slice(0, commandAt), /=/) : undefined;
   return { command, args, ...(env && { env }), ...(cwd !== undefined && { cwd }) };
 }
 
@@ -67,10 +68,10 @@ export function programName(command: string): string {
 }
 
 /** `["A=1", "B=2"]` as `{ A: "1", B: "2" }`. A name by itself passes the host's variable on, as it does for docker. */
-export function pairsOf(items: readonly string[], separator: string): Record<string, string> {
+export function pairsOf(items: readonly string[], separator: RegExp): Record<string, string> {
   return Object.fromEntries(
     items.map((item) => {
-      const at = item.indexOf(separator);
+      const at = item.search(separator);
       return at < 0 ? [item, `\${env:${item}}`] : [item.slice(0, at).trim(), item.slice(at + 1).trim()];
     }),
   );

@@ -9,7 +9,8 @@ import type { ResolveContext } from './types';
 /** A stretch of expanded text. */
 export interface Piece {
   readonly value: string;
-  readonly from: 'text' | 'secret' | 'host';
+  /** `nowhere` is an optional variable that is not set. */
+  readonly from: 'text' | 'secret' | 'host' | 'nowhere';
   /** What stands for a secret or a host variable in an approval. */
   readonly reference?: string;
 }
@@ -72,6 +73,7 @@ export class Expander {
         const pieces = this.own.get(part.name) ?? this.hostVariable(part.name);
         const isEmpty = !pieces?.some(({ value, from }) => value || from === 'secret');
         if (part.fallback !== undefined && isEmpty) return this.expand(part.fallback, path);
+        if (!pieces && part.isOptional) return [{ value: '', from: 'nowhere', reference: '' }];
         return pieces ?? miss(`is not set. Set ${part.name} before the editor starts, or in an "envFile".`);
       }
       case 'unknown':

@@ -60,10 +60,11 @@ class Resolver {
     this.fileVariables = parseEnvFile((await this.readFile('envFile'))?.text ?? '');
     for (const [name, value] of this.fileVariables) expander.define(name, [literal(value)]);
     const env = Object.entries(entry.env ?? {}).map(([name, text]) => ({ name, pieces: this.at(text, ['env', name]) }));
-    for (const { name, pieces } of env) expander.define(name, pieces);
+    for (const { name, pieces } of env) if (isComplete(pieces)) expander.define(name, pieces);
+    const present = { ...entry, env: this.withoutAbsent('env'), headers: this.withoutAbsent('headers') };
 
-    const values = mapTemplates(entry, (template, path) => valueOf(this.at(template, path)));
-    const descriptions = mapTemplates(entry, (template, path) => describe(pinTarget(this.at(template, path), path)));
+    const values = mapTemplates(present, (template, path) => valueOf(this.at(template, path)));
+    const descriptions = mapTemplates(present, (template, path) => describe(pinTarget(this.at(template, path), path)));
     expander.throwIfUnresolved();
     const caFile = entry.url === undefined ? undefined : await this.readFile('caFile');
     const ca = caFile && { path: caFile.path, pem: caFile.text };
@@ -83,6 +84,11 @@ class Resolver {
     const pieces = this.expanded.get(key) ?? this.expander.expand(template, path);
     this.expanded.set(key, pieces);
     return pieces;
+  }
+
+  private withoutAbsent(field: 'env' | 'headers'): Record<string, string> {
+    const all = Object.entries(this.entry[field] ?? {});
+    return Object.fromEntries(all.filter(([name, template]) => isComplete(this.at(template, [field, name]))));
   }
 
   private async readFile(field: 'envFile' | 'caFile'): Promise<{ path: string; text: string } | undefined> {
@@ -139,6 +145,10 @@ class Resolver {
     ]);
     return [...new Set(all)].filter(Boolean);
   }
+}
+
+function isComplete(pieces: readonly Piece[]): boolean {
+  return pieces.every(({ from }) => from !== 'nowhere');
 }
 
 /** A host variable that decides what is run or contacted counts by its value. */

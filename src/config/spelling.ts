@@ -152,7 +152,7 @@ function tidy(field: Field, written: unknown): unknown {
       return Array.isArray(value) ? value.map(asText) : value;
     case 'env':
     case 'headers':
-      return textMap(value, field === 'env' ? '=' : ':');
+      return textMap(value, field === 'env' ? /=/ : /:/);
     case 'oauth':
       return typeof value === 'boolean' ? undefined : oauthOf(value);
     case 'cwd':
@@ -172,7 +172,7 @@ function asText(value: unknown): unknown {
   return typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
 }
 
-function textMap(value: unknown, separator: string): unknown {
+function textMap(value: unknown, separator: RegExp): unknown {
   if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return pairsOf(value, separator);
   if (!isRecord(value)) return value;
   return Object.fromEntries(
@@ -183,7 +183,10 @@ function textMap(value: unknown, separator: string): unknown {
 function oauthOf(value: unknown): unknown {
   if (!isRecord(value)) return value;
   const options = Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [OAUTH_NAMES.get(foldKey(key)) ?? key, item ?? undefined]),
+    Object.entries(value).map(([key, item]) => [
+      OAUTH_NAMES.get(foldKey(key)) ?? key,
+      item === null || item === '' ? undefined : item,
+    ]),
   );
   if (typeof options.scopes === 'string') options.scopes = options.scopes.split(/[\s,]+/).filter(Boolean);
   return options;

@@ -6,14 +6,14 @@ const TEMPLATE_FIELDS = ['command', 'args', 'cwd', 'url', 'headers', 'env', 'env
 
 /** `$${`, or a `${…}` whose default may hold further ones. */
 const REFERENCE = /\$\$\{|\$\{((?:[^{}]|\{[^{}]{0,500}\}){0,500})\}/g;
-const HOST_VARIABLE = /^(?:env:([^\s:={}]+)|([A-Za-z_]\w*))(?::-(.*))?$/s;
+const HOST_VARIABLE = /^(?:env:([^\s:={}?]+)|([A-Za-z_]\w*))(?::-(.*)|(\?))?$/s;
 const SECRET = /^secret:([\w.-]+)$/;
 
 /** A piece of a field's text. `source` is the piece as written. */
 export type Part = { readonly source: string } & (
   | { readonly kind: 'text'; readonly text: string }
   | { readonly kind: 'editor' | 'secret'; readonly name: string }
-  | { readonly kind: 'env'; readonly name: string; readonly fallback?: string }
+  | { readonly kind: 'env'; readonly name: string; readonly fallback?: string; readonly isOptional: boolean }
   | { readonly kind: 'unknown' }
 );
 
@@ -37,9 +37,11 @@ function parseReference(body: string, source: string): Part {
   if (EDITOR_VARIABLES.includes(body)) return { kind: 'editor', name: body, source };
   const secret = SECRET.exec(body)?.[1];
   if (secret) return { kind: 'secret', name: secret, source };
-  const [, prefixed, bare, fallback] = HOST_VARIABLE.exec(body) ?? [];
+  const [, prefixed, bare, fallback, optional] = HOST_VARIABLE.exec(body) ?? [];
   const name = prefixed ?? bare;
-  return name ? { kind: 'env', name, fallback, source } : { kind: 'unknown', source };
+  return name
+    ? { kind: 'env', name, fallback, isOptional: optional !== undefined, source }
+    : { kind: 'unknown', source };
 }
 
 /** The template that expands to exactly this text. */
@@ -49,6 +51,11 @@ export function escapeTemplate(text: string): string {
 
 export function secretReference(name: string): string {
   return `\${secret:${name}}`;
+}
+
+/** A variable or header that holds this is left out while the host does not have `name`. */
+export function optionalReference(name: string): string {
+  return `\${env:${name}?}`;
 }
 
 /** The nearest legal secret name. */

@@ -40,12 +40,13 @@ const PLAIN_VALUES = [
 
 const PLACEHOLDERS = [
   /^(?:<[^<>]+>|\[[\w -]+\]|\{\{?[\w .-]+\}\}?|__\w+__)$/,
-  /^(?:[a-z\d]{1,10}[_-]){0,3}(?:your|insert|replace|paste|enter|put|add)[ _-][\w .'/()-]*$/i,
+  /^(?:[a-z\d]{1,10}[ _-]){0,3}your[ _-][\w .'/()-]*$/i,
+  /^(?:insert|replace|paste|enter|put|add)[ _-][\w -]*(?:key|token|secret|password|this|pat)$/i,
   /^(?:your|YOUR|Your)[A-Z][A-Za-z]*$|^your[a-z]*(?:key|token|password|secret)$/,
   /^[\w .-]*[ _-](?:here|placeholder)$/i,
   /^(?:[\w-]{1,16}[_-])?(?:x{3,}(?:[_-]x+)*|\*{3,}|\.{3}|…)$/i,
   /^(?:change[_-]?me|replace[_-]?me|placeholder|redacted|todo|tbd)$/i,
-  /^(?:[A-Z]+_)*(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$|^api[_-]key$/,
+  /^(?:(?:[A-Z]+_)*(?:API_?KEY|(?:API|ACCESS)_TOKEN)|KEY|TOKEN|SECRET|PASSWORD|api[_-]key)$/,
 ];
 const LONGEST_PLACEHOLDER = 120;
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { isRecord } from '../../contracts/json';
 import { foldKey } from '../spelling';
-import { escapeTemplate, secretReference } from '../template';
+import { escapeTemplate, optionalReference, secretReference } from '../template';
 import { asList, entriesOf, field, textField } from './fields';
 import { readServerJson, type RegistryServer } from './registry';
 import type { Candidate } from './types';
@@ -20,8 +20,10 @@ export function candidatesIn(document: unknown, folder: string | undefined): Can
   const published = listed.flatMap((item) => readServerJson(item) ?? []);
   if (published.length > 0) return published.map(registryCandidate);
   if (looksLikeServer(document)) return [{ name: nameIn(document), raw: document }];
-  // Nothing says that these are servers, so only what looks like one counts.
-  return membersOf(document, document).filter(({ raw }) => looksLikeServer(raw) || hasArguments(raw));
+  // Nothing says that these are servers, so most of them must look it: a settings file has a stray "command" too.
+  const members = membersOf(document, document).filter(({ name = '' }) => !/^(?:version|inputs)$/.test(name));
+  const servers = members.filter(({ raw }) => looksLikeServer(raw) || hasArguments(raw));
+  return servers.length * 2 >= members.length ? servers : [];
 }
 
 function sectionsIn(value: unknown, folder: string | undefined, depth: number, document = value): Candidate[] {
@@ -34,10 +36,11 @@ function sectionsIn(value: unknown, folder: string | undefined, depth: number, d
     if (asList(child).some((item) => readServerJson(item))) return [];
     if (looksLikeServer(child)) return [{ name: nameIn(child), raw: child, document }];
     const members = membersOf(child, document);
-    if (folded.endsWith('mcpservers') || folded === 'contextservers') {
+    const isSure = folded === 'servers' ? members.some(({ raw }) => looksLikeServer(raw)) : folded.endsWith('servers');
+    if (isSure) {
       return members.flatMap((member) => unwrapped(member, folder, document));
     }
-    // `mcp` and `servers` hold other things too, such as Gemini's `allowed` list and VS Code's `inputs`.
+    // `mcp` holds other things too, such as Gemini's `allowed` list and VS Code's `inputs`.
     const servers = members.filter(({ raw }) => looksLikeServer(raw) || (isRecord(raw) && 'type' in raw));
     const others = entriesOf(child).filter(([name]) => !servers.some((server) => server.name === name));
     const around =
@@ -73,8 +76,10 @@ function membersOf(section: unknown, document: unknown): Candidate[] {
       return isKeyed ? membersOf(raw, document) : [{ name, raw, document }];
     });
   }
-  // Text and lists among the servers are people's comments, as in "_note": "…".
-  return entriesOf(section).flatMap(([name, raw]) => (isRecord(raw) ? [{ name, raw, document }] : []));
+  // People leave comments among the servers, as in "_note": "…", and VS Code's `inputs` slip in.
+  const isAside = (name: string, raw: unknown): boolean =>
+    !looksLikeServer(raw) && /^(?:[\W_]|comment|inputs$)/.test(name);
+  return entriesOf(section).flatMap(([name, raw]) => (isAside(name, raw) ? [] : [{ name, raw, document }]));
 }
 
 function nameIn(raw: unknown): string | undefined {
@@ -96,19 +101,24 @@ function hasArguments(value: unknown): boolean {
   return Array.isArray(field(value, 'args'));
 }
 
-function registryCandidate({ id, options: [option, ...others], problems }: RegistryServer): Candidate {
-  if (!option) return { name: id, raw: undefined, refusal: problems.join(' ') };
+function registryCandidate({ name: server, options: [option, ...others], problems }: RegistryServer): Candidate {
+  if (!option) return { name: server, raw: undefined, refusal: problems.join(' ') };
   const secretPrompts: Record<string, string> = {};
+  const forwarded: string[] = [];
   const left: string[] = [];
-  const entry = option.entry(({ name, description, isRequired, isSecret, default: preset }) => {
+  const entry = option.entry(({ name, description, isRequired, isSecret, default: preset }, isVariable) => {
     if (preset !== undefined && !isSecret) return escapeTemplate(preset);
-    if (!isRequired) return void left.push(name);
+    if (!isRequired) {
+      (isVariable ? forwarded : left).push(name);
+      return isVariable ? optionalReference(name) : undefined;
+    }
     if (description) secretPrompts[name] = description;
     return secretReference(name);
   });
   const notes = [
-    ...(left.length > 0 ? [`Optional inputs were left out: ${left.join(', ')}.`] : []),
-    ...(others.length > 0 ? [`Of its ${others.length + 1} ways to run, the first (${option.kind}) was taken.`] : []),
+    forwarded.length > 0 && `Optional variables come from your environment, if set there: ${forwarded.join(', ')}.`,
+    left.length > 0 && `Optional inputs were left out: ${left.join(', ')}.`,
+    others.length > 0 && `Of its ${others.length + 1} ways to run, the first (${option.kind}) was taken.`,
   ];
-  return { name: id, raw: { ...entry, secretPrompts }, notes };
+  return { name: server, raw: { ...entry, secretPrompts }, notes: notes.filter((note) => note !== false) };
 }

@@ -1,5 +1,6 @@
 import { DAY_SECONDS } from '../../contracts/configSchema';
 import { foldKey } from '../spelling';
+import { optionalReference } from '../template';
 import type { Client } from './clients';
 import { asList, entriesOf, field, textField } from './fields';
 import type { Candidate } from './types';
@@ -73,6 +74,9 @@ export class DialectReader {
     for (const key of ['command', 'url', 'serverUrl', 'httpUrl']) if (field(this.raw, key) === '') this.take(key);
     if (field(this.raw, 'httpUrl') ?? field(this.raw, 'serverUrl')) this.take('url');
     const urlKey = ['url', 'serverUrl', 'httpUrl'].find((key) => field(this.raw, key));
+    // Beside a command, people write "type": "python" and the like, and their clients ignore it.
+    if (!urlKey && field(this.raw, 'command')) for (const key of ['type', 'transportType']) this.take(key);
+    if (/^(?:stdio|https?|sse|mcp|jsonrpc)/i.test(textField(this.raw, 'protocol') ?? '')) this.take('protocol');
     if (!urlKey || !field(this.raw, 'command')) return;
     const type = ['type', 'transportType', 'transport'].map((key) => textField(this.raw, key)).find(Boolean);
     const isRemote = /http|sse|remote/i.test(type ?? '');
@@ -119,10 +123,10 @@ export class DialectReader {
     );
     this.addTo(
       'env',
-      names.flatMap((name) => (name ? [[name, `\${env:${name}:-}`] as const] : [])),
+      names.flatMap((name) => (name ? [[name, optionalReference(name)] as const] : [])),
     );
     const headers = entriesOf(this.take('envHttpHeaders')).map(
-      ([name, variable]) => [name, `\${env:${String(variable)}}`] as const,
+      ([name, variable]) => [name, optionalReference(String(variable))] as const,
     );
     const [variable, token] = [this.take('bearerTokenEnvVar'), this.take('bearerToken') ?? this.take('apiKey')];
     const bearer = typeof variable === 'string' ? `\${env:${variable}}` : token;

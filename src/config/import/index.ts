@@ -4,6 +4,8 @@ import { clip } from '../../contracts/text';
 import { fileErrorOf } from '../document';
 import { idProblem } from '../entry';
 import { freeName } from '../extractSecrets';
+import { duplicateKeys } from '../findings';
+import { parseJsonTree } from '../jsonTree';
 import { TOO_LARGE } from '../textFile';
 import { candidatesIn } from './candidates';
 import { isRunByEditor } from './clients';
@@ -37,8 +39,18 @@ export function parseImport(text: string, options: ImportOptions = {}): ImportRe
     drafts: servers.flatMap((server) => (server.outcome === 'skipped' ? [] : server.draft)),
     servers,
     problems,
-    warnings: isRunByEditor(options.fileName) ? [DOUBLE_START] : [],
+    warnings: [...(isRunByEditor(options.fileName) ? [DOUBLE_START] : []), ...duplicateWarnings(text)],
   };
+}
+
+/** The source's own client reads only the last of two equal keys too, but its user may not know. */
+function duplicateWarnings(text: string): string[] {
+  try {
+    const root = parseJsonTree(text);
+    return [...new Set(root && duplicateKeys(root).map(({ message }) => clip(message, 200)))].slice(0, 5);
+  } catch {
+    return [];
+  }
 }
 
 function refused(problem: string): ImportResult {

@@ -42,7 +42,7 @@ export function candidatesInLines(text: string): Candidate[] {
 }
 
 function candidatesInLine(line: string, isAlone: boolean): Candidate[] {
-  const link = /^["'<]?([a-z][\w+.-]*:(?:\/\/|mcp\/)[^\s"'>]+)["'>]?$/i.exec(line)?.[1];
+  const link = /^["']?([a-z][\w+.-]*:(?:\/\/|mcp\/)[^\s"']+)["']?$/i.exec(line.replace(/^<(.*)>$/, '$1'))?.[1];
   if (link) return installLink(link) ?? [{ raw: { url: link } }];
   if (/^(?:localhost|127\.0\.0\.1):\d+\S*$/.test(line)) return [{ raw: { url: `http://${line}` } }];
   if (!looksLikeCommand(line, isAlone)) return [];
@@ -113,8 +113,8 @@ function addCommand(words: readonly string[]): Candidate {
   const raw = {
     ...Object.fromEntries(Object.entries(single).map(([key, values]) => [key, values.at(-1)])),
     ...(target?.includes('://') ? { url: target } : target && { command: target, args }),
-    env: pairsOf(env, '='),
-    headers: pairsOf(headers, ':'),
+    env: pairsOf(env, /=/),
+    headers: pairsOf(headers, /[:=]/),
     includeTools: includeTools?.flatMap((list) => list.split(',')),
     excludeTools: excludeTools?.flatMap((list) => list.split(',')),
     oauth: { clientId: clientId?.at(-1), callbackPort: callbackPort && Number(callbackPort.at(-1)) },

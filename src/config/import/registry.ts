@@ -17,8 +17,11 @@ export interface RegistryInput {
   readonly format?: string;
 }
 
-/** The text to write for an input, or `undefined` to leave out the argument, variable or header that holds it. */
-export type FillInput = (input: RegistryInput) => string | undefined;
+/**
+ * The text to write for an input, or `undefined` to leave out the argument, variable or header that holds it.
+ * `isVariable` says that the input is an environment variable of the same name.
+ */
+export type FillInput = (input: RegistryInput, isVariable?: boolean) => string | undefined;
 
 /** One way to run a server: one of its packages, or one of its remotes. */
 export interface RegistryOption {
@@ -83,7 +86,13 @@ function packageOption(item: unknown): RegistryOption | string {
 
   return withInputs({ kind, identifier, version }, (fill) => {
     const runner = RUNNERS[kind];
-    const env = namedValues(field(item, 'environmentVariables'), fill);
+    const variables = asList(field(item, 'environmentVariables'));
+    const env = namedValues(variables, (input) =>
+      fill(
+        input,
+        variables.some((each) => textField(each, 'name') === input.name),
+      ),
+    );
     const runtime = argumentsOf(field(item, 'runtimeArguments'), fill).filter((arg) => !runner.args.includes(arg));
     const forwarded = kind === 'oci' ? Object.keys(env).filter((name) => !runtime.includes(name)) : [];
     const own = argumentsOf(field(item, 'packageArguments'), fill);

@@ -10,7 +10,7 @@ import { templatesOf } from '../template';
 import { isCleartextRemote } from '../url';
 import { clientOf } from './clients';
 import { DialectReader, isDecoration } from './dialect';
-import { field } from './fields';
+import { entriesOf, field } from './fields';
 import type { Candidate } from './types';
 import { translateVariables } from './variables';
 
@@ -38,9 +38,12 @@ export function translate(candidate: Candidate, fileName: string | undefined): T
   const extraction = extractSecrets(
     withoutEmptyFields(entry.url ? { ...entry, protocol: entry.protocol ?? 'auto' } : entry),
   );
-  const dropped = unknownKeys
-    .filter((key) => !isDecoration(key) && !isEmpty(leftovers[key]))
-    .map((key) => `"${clip(key, 40)}"`);
+  const dropped = [
+    ...unknownKeys.filter((key) => !isDecoration(key) && !isEmpty(leftovers[key])),
+    ...entriesOf(fields.oauth).flatMap(([key, value]) =>
+      key in (entry.oauth ?? {}) || isEmpty(value) ? [] : `oauth.${key}`,
+    ),
+  ].map((key) => `"${clip(key, 40)}"`);
   const notes = [
     ...dialect.notes,
     ...credentialNotes(extraction),
@@ -54,6 +57,7 @@ export function translate(candidate: Candidate, fileName: string | undefined): T
 }
 
 function unsupported(raw: unknown): string | undefined {
+  if (!isRecord(raw)) return normalizeEntry(raw).problems[0]?.message;
   if (field(raw, 'command') ?? field(raw, 'url')) return undefined;
   if (field(raw, 'uses')) return "It is a block from Continue's hub, and the file does not say what it runs.";
   if (field(raw, 'settings')) return 'A Zed extension provides it, and the file does not say what it runs.';
@@ -62,8 +66,8 @@ function unsupported(raw: unknown): string | undefined {
 
 /** Whether the fields that the translation of variables looks into have their types. The rest is checked afterwards. */
 function hasTextFields(fields: Partial<Record<keyof ServerEntry, unknown>>): fields is ServerEntry {
-  const { command = '', args = [] } = fields;
-  return typeof command === 'string' && Array.isArray(args) && args.every((arg) => typeof arg === 'string');
+  const { command = '', url = '', args = [] } = fields;
+  return Array.isArray(args) && [command, url, ...(args as unknown[])].every((text) => typeof text === 'string');
 }
 
 function isEmpty(value: unknown): boolean {
@@ -91,16 +95,9 @@ function credentialNotes({ entry, secrets }: Extraction): string[] {
 }
 
 function placeholderNotes(entry: ServerEntry): string[] {
-  const unfilled = templatesOf(entry).filter(
-    ({ template }) =>
-      (isPlaceholder(template) && !/^[A-Z_]+$/.test(template.replace(/YOUR|HERE/, '-'))) ||
-      /[\\/]path[\\/]to[\\/]/i.test(template),
-  );
-  if (unfilled.length === 0) return [];
-  return [
-    `Fill in the placeholder in ${unfilled
-      .slice(0, 10)
-      .map(({ path }) => fieldName(path))
-      .join(', ')}.`,
-  ];
+  // After docker's `-e`, API_KEY is a variable's name.
+  const isUnfilled = (text: string): boolean =>
+    (isPlaceholder(text) && /your|here|\W/i.test(text)) || /[\\/]path[\\/]to[\\/]|<your|\bYOUR_/i.test(text);
+  const places = templatesOf(entry).flatMap(({ template, path }) => (isUnfilled(template) ? fieldName(path) : []));
+  return places.length > 0 ? [`Fill in the placeholder in ${places.slice(0, 10).join(', ')}.`] : [];
 }

@@ -12,16 +12,18 @@ import {
   secretReference,
   toSecretName,
 } from '../template';
+import { mayBeHttpUrl } from '../url';
 import { clientOf, GEMINI } from './clients';
 import { asList, field, textField } from './fields';
 
-/** Patchbay's own escape; Continue's `${{ … }}`; `${…}`; opencode's `{env:X}`; Gemini's `$X`. */
+/** Patchbay's own escape; Continue's `${{ … }}`; `${…}`; opencode's `{env:X}`; Gemini's `$X`; PowerShell's `$env:X`. */
 const VARIABLE =
-  /\$\$\{|\$\{\{\s*(?:secrets|inputs|env)\.(?<block>[\w./-]+)\s*\}\}|\$\{(?<body>(?:[^{}]|\{[^{}]{0,500}\}){0,500})\}|\$?\{(?<kind>env|file):(?<target>[^{}]{1,500})\}|(?<![\w$])\$(?<bare>[A-Za-z_]\w*)/g;
+  /\$\$\{|\$\{\{\s*(?:secrets|inputs|env)\.(?<block>[\w./-]+)\s*\}\}|\$\{(?<body>(?:[^{}]|\{[^{}]{0,500}\}){0,500})\}|\$?\{(?<kind>env|file):(?<target>[^{}]{1,500})\}|(?<![\w$])\$(?<powershell>env:)?(?<bare>[A-Za-z_]\w*)/g;
 const WORKSPACE =
   /^(?:workspaceRoot|workspaceFolder:.*|(?:local|container)WorkspaceFolder|CLAUDE_PROJECT_DIR|(?:env:)?PWD|cwd)(?::-.*)?$/;
 /** Values that only the other client can supply, so the user is asked. */
 const ASKED = /^(?:command:|config:|user_config\.|file:|secrets?\.)(.+)$/;
+const URL_PLACEHOLDER = /<[^<>]{1,80}>|(?<!\$)\{[\w-]{1,80}\}|(?<=:)[A-Z_]{4,40}(?=\/|$)|^YOUR\w{1,80}/g;
 const SHELL = /^(?:(?:ba|z|da|k|fi|a)?sh|pwsh|powershell)$/;
 const INTERPRETER = /^(?:node|bun|deno|python[\d.]*|perl|ruby)$/;
 
@@ -66,16 +68,26 @@ export function translateVariables(entry: ServerEntry, document: unknown, fileNa
     return escapeTemplate(source);
   };
 
-  const translated = mapTemplates(entry, (template, path) =>
+  // With a placeholder for its host or port it is no URL, so the user is asked for that part.
+  const url =
+    entry.url === undefined || mayBeHttpUrl(entry.url)
+      ? entry.url
+      : entry.url.replace(URL_PLACEHOLDER, (source) => ask(source, source));
+
+  const translated = mapTemplates({ ...entry, url }, (template, path) =>
     template.replace(VARIABLE, (source: string, ...rest: unknown[]) => {
-      const { block, body, kind, target = '', bare } = rest.at(-1) as Partial<Record<string, string>>;
+      const { block, body, kind, target = '', powershell, bare } = rest.at(-1) as Partial<Record<string, string>>;
       if (block !== undefined) return secretReference(toSecretName(block.split('/').at(-1) ?? block));
       if (body !== undefined) return translateBraced(source, body, path);
       if (kind !== undefined)
         return kind === 'env' ? `\${env:${target}}` : ask(target.split(/[\\/]/).at(-1) ?? '', source);
       if (bare === undefined || isScript(entry, path)) return source;
       // Elsewhere than in Gemini's file, a `$` is more often part of a password or a query.
-      const isVariable = isGemini || /^(?:[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|HOME|PWD|PATH|USER|TOKEN)$/.test(bare);
+      const isVariable =
+        isGemini ||
+        powershell !== undefined ||
+        template.endsWith(`Bearer ${source}`) ||
+        /^(?:[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|HOME|PWD|PATH|USER|TOKEN)$/.test(bare);
       return isVariable ? translateBraced(`\${${bare}}`, bare, path) : source;
     }),
   );
