@@ -4,7 +4,7 @@ import type { CatalogEntry, SetupField, SetupRequest, SetupValues } from '../con
 import type { ServerDraft, ServerEntry } from '../contracts/config';
 import type { Redact } from '../contracts/ports';
 import type { ServerStatus } from '../contracts/status';
-import { fillTemplate, placeholderOf, recoverFillings, type Fillings } from './template';
+import { fillTemplate, overriddenFields, placeholderOf, recoverFillings, type Fillings } from './template';
 
 /** A server in `mcp.json` that a catalog entry describes. */
 export interface SavedServer {
@@ -39,7 +39,8 @@ export class SetupForm {
     private readonly entry: CatalogEntry,
     private readonly saved: SavedServer,
   ) {
-    this.fields = entry.setup ?? [];
+    const overridden = overriddenFields(entry, saved.entry);
+    this.fields = (entry.setup ?? []).filter(({ name }) => !overridden.includes(name));
     this.fillings = recoverFillings(entry, saved.entry);
     const values: [string, string][] = [];
     const kept: string[] = [];

@@ -40,13 +40,31 @@ export function fillTemplate({ server }: CatalogEntry, fillings: Fillings, curre
 export function recoverFillings({ server }: CatalogEntry, current: ServerEntry): Fillings {
   const pairs = [
     [server.url, current.url],
-    ...Object.entries(server.env ?? {}).map(([name, text]) => [text, current.env?.[name]]),
-    ...Object.entries(server.headers ?? {}).map(([name, text]) => [text, current.headers?.[name]]),
+    ...mapPairs(server, current),
     ...alignArguments(server, current).groups.flatMap(({ parts, at }) =>
       at === undefined ? [] : parts.map((part, offset) => [part, current.args?.[at + offset]]),
     ),
   ];
   return new Map(pairs.flatMap(([pattern, text]) => (pattern && text ? (unfill(pattern, text) ?? []) : [])));
+}
+
+/** Fields whose variable or header the user has rewritten, such as to `${env:TOKEN}`. They are left alone. */
+export function overriddenFields({ server }: CatalogEntry, current: ServerEntry): string[] {
+  return mapPairs(server, current).flatMap(([pattern, saved]) => (isOwnForm(pattern, saved) ? namesIn(pattern) : []));
+}
+
+function isOwnForm(pattern: string, saved: string | undefined): boolean {
+  return saved !== undefined && namesIn(pattern).length > 0 && namesIn(saved).length === 0 && !unfill(pattern, saved);
+}
+
+function mapPairs(template: ServerTemplate, current: ServerEntry): [pattern: string, saved: string | undefined][] {
+  return (['env', 'headers'] as const).flatMap((map) => {
+    const saved = new Map(Object.entries(current[map] ?? {}));
+    return Object.entries(template[map] ?? {}).map(([name, text]): [string, string | undefined] => [
+      text,
+      saved.get(name),
+    ]);
+  });
 }
 
 /** The fillings that turn `pattern` into `text`, if there are any. */
@@ -81,11 +99,10 @@ function fillMap(
 ): Record<string, string> | undefined {
   const filled = new Map(Object.entries(current));
   for (const [name, pattern] of Object.entries(template)) {
-    const saved = filled.get(name);
-    const isOwnForm = saved !== undefined && namesIn(pattern).length > 0 && !unfill(pattern, saved);
+    if (isOwnForm(pattern, filled.get(name))) continue;
     const value = fill(pattern, fillings);
-    if (value !== undefined) filled.set(name, value);
-    else if (!isOwnForm) filled.delete(name);
+    if (value === undefined) filled.delete(name);
+    else filled.set(name, value);
   }
   return filled.size > 0 ? Object.fromEntries(filled) : undefined;
 }

@@ -19,13 +19,16 @@ export interface Published {
 
 /** An npm registry on loopback, for the real npm. */
 export class NpmRegistry extends LoopbackServer {
+  static readonly TEST_SERVER = `#!/usr/bin/env node\nimport { pathToFileURL } from 'node:url';\nawait import(pathToFileURL(${JSON.stringify(SERVER_SCRIPT)}));\n`;
   private readonly packages: Published[] = [];
 
   /** By default its one executable is the test server, which takes its options as the first argument. */
   publish(manifest: Published['manifest'], files: Record<string, string> = {}): Published {
     const whole = { bin: 'cli.mjs', ...manifest };
-    const cli = `#!/usr/bin/env node\nimport { pathToFileURL } from 'node:url';\nawait import(pathToFileURL(${JSON.stringify(SERVER_SCRIPT)}));\n`;
-    return this.add(whole, tarballOf({ 'package.json': JSON.stringify(whole), 'cli.mjs': cli, ...files }));
+    return this.add(
+      whole,
+      tarballOf({ 'package.json': JSON.stringify(whole), 'cli.mjs': NpmRegistry.TEST_SERVER, ...files }),
+    );
   }
 
   /**

@@ -59,13 +59,13 @@ export function CatalogView(route: Routes['catalog']): JSX.Element {
         />
         {scopes.length > 1 && (
           <Select
-            label="Install to"
+            label="Where to install"
             hideLabel
             value={scopeId ?? scopes[0]?.id ?? ''}
             onChange={setScopeId}
             options={scopes.map(({ id, name }) => ({
               value: id,
-              label: id === USER_SCOPE_ID ? 'For all workspaces' : `For ${revealInvisible(name)}`,
+              label: id === USER_SCOPE_ID ? 'Install in all workspaces' : `Install in ${revealInvisible(name)}`,
             }))}
           />
         )}

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { mayBeHttpUrl } from '../../config/url';
 import { timeSlicer } from '../../contracts/async';
 import { catalogEntrySchema, type CatalogEntry } from '../../contracts/catalog';
 import { isRecord } from '../../contracts/json';
@@ -41,6 +42,7 @@ export function firstIssue({ issues: [issue] }: z.ZodError): string {
 function faultOf({ server, setup = [], provenance }: CatalogEntry): string | undefined {
   const { command, url } = server;
   if ((command === undefined) === (url === undefined)) return 'it needs either a command or a URL';
+  if (url !== undefined && !mayBeHttpUrl(url)) return 'its URL is not an http:// or https:// address';
   if (packageOf(server)?.isPinned === false) return 'its package is not pinned to an exact version';
   if (provenance?.integrity && !plainNpxPin(server)) {
     return 'a hash can be checked only for `npx -y name@version`';

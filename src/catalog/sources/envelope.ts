@@ -1,6 +1,6 @@
 import { createPublicKey, sign, verify, type KeyObject } from 'node:crypto';
 import { catalogSchema, type CatalogDocument } from '../../contracts/catalog';
-import { isRecord } from '../../contracts/json';
+import { isRecord, parseJsonOrUndefined } from '../../contracts/json';
 import { failure } from '../../contracts/problem';
 import { firstIssue } from './entries';
 
@@ -21,13 +21,18 @@ export function sealCatalog(catalog: unknown, privateKey: KeyObject): Envelope {
   return { payload: bytes.toString('base64'), signature: sign(null, bytes, privateKey).toString('base64') };
 }
 
+export function isSignedBy({ payload, signature }: Envelope, publicKey: KeyObject): boolean {
+  return verify(null, Buffer.from(payload, 'base64'), publicKey, Buffer.from(signature, 'base64'));
+}
+
 /** Nothing of the payload is parsed before its signature holds. */
-export function openCatalog({ payload, signature }: Envelope, publicKey: KeyObject): CatalogDocument {
-  const bytes = Buffer.from(payload, 'base64');
-  if (!verify(null, bytes, publicKey, Buffer.from(signature, 'base64'))) {
+export function openCatalog(envelope: Envelope, publicKey: KeyObject): CatalogDocument {
+  if (!isSignedBy(envelope, publicKey)) {
     throw failure('policy', 'Its signature does not match the public key in your settings.');
   }
-  const { data, error } = catalogSchema.safeParse(JSON.parse(bytes.toString('utf8')));
+  const { data, error } = catalogSchema.safeParse(
+    parseJsonOrUndefined(Buffer.from(envelope.payload, 'base64').toString()),
+  );
   if (error) throw failure('protocol', `This version of Patchbay cannot read it (${firstIssue(error)}).`);
   return data;
 }

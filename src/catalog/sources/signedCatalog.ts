@@ -6,7 +6,7 @@ import { count } from '../../contracts/text';
 import { StoredDocument } from '../../storage/document';
 import { downloadJson, sourceUrl } from './download';
 import { judgeEntries } from './entries';
-import { isEnvelope, openCatalog, parsePublicKey, publicKeyText, type Envelope } from './envelope';
+import { isEnvelope, isSignedBy, openCatalog, parsePublicKey, publicKeyText, type Envelope } from './envelope';
 
 export interface SignedCatalogSetting {
   readonly name: string;
@@ -79,9 +79,9 @@ export class SignedCatalog {
     }
     // Under the lock, so that no window puts an older copy over the one that another has just kept.
     await this.document(key).update((stored) => {
-      const kept = stored ?? this.good?.envelope;
-      if (kept?.payload === envelope.payload) return kept;
+      const kept = [stored, this.good?.envelope].find((each) => each && isSignedBy(each, key));
       const last = kept ? openCatalog(kept, key).sequence : -1;
+      if (kept?.payload === envelope.payload) return kept;
       if (catalog.sequence > last) return envelope;
       throw failure('policy', `Its sequence number, ${catalog.sequence}, is not above the last one, ${last}.`);
     });
