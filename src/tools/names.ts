@@ -72,10 +72,12 @@ export function assignLabels(servers: readonly NamedServer[]): Map<ServerKey, { 
     mayKeep: ({ server, name }, isShared) => !isShared || name === server.id,
     alternative: ({ server, name }, attempt) => `${name}-${hash(server.key, attempt)}`,
   });
+  const prefixes = labels.map(({ name }) => editorPrefix(name));
   const routes = distinguish(labels, {
     identity: ({ name }) => editorPrefix(name),
     // A URL path cannot hold a segment of dots alone.
-    mayKeep: ({ name }, isShared) => !isShared && !/^\.*$/.test(name),
+    mayKeep: ({ name }, isShared) =>
+      !isShared && !/^\.*$/.test(name) && !continuesAnother(editorPrefix(name), prefixes),
     alternative: ({ name }, attempt) => `${abbreviate(name)}-${hash(name, attempt)}`,
   });
   return new Map(
@@ -120,6 +122,11 @@ function editorPrefix(name: string): string {
     .replace(/[^a-z0-9_.-]+/g, '_')
     .slice(0, EDITOR_PREFIX_LENGTH)
     .replaceAll('.', '_');
+}
+
+/** The editor joins prefix and tool with one "_", so "a_b" + "c" would lose its tool to "a" + "b_c". */
+function continuesAnother(prefix: string, prefixes: readonly string[]): boolean {
+  return prefixes.some((other) => prefix.startsWith(`${other}_`));
 }
 
 /** Names that start alike differ at their end: "company-tools-prod" becomes "ct-prod". */

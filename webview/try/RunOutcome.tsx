@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import type { ServerKey } from '../../src/contracts/identity';
 import type { RunProgress, ToolRun } from '../../src/contracts/messages/tools';
 import { revealInvisible } from '../../src/contracts/text';
@@ -9,6 +10,17 @@ import { Blocks, CallProblem, Result } from './Result';
 import type { Run } from './useTrial';
 
 export function RunOutcome({ serverKey, run }: { serverKey: ServerKey; run: Run }): JSX.Element {
+  const element = useRef<HTMLDivElement>(null);
+  // Under a long form, it would be out of sight.
+  useEffect(() => void element.current?.scrollIntoView({ block: 'nearest' }), [run.state]);
+  return (
+    <div ref={element} class="stack">
+      {outcomeOf(serverKey, run)}
+    </div>
+  );
+}
+
+function outcomeOf(serverKey: ServerKey, run: Run): JSX.Element {
   switch (run.state) {
     case 'running':
       return <Running progress={run.progress} cancel={run.cancel} />;

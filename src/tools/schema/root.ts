@@ -17,7 +17,10 @@ const ALTERNATIVES = ['oneOf', 'anyOf'];
 const REFUSED_AT_ROOT = [...ALTERNATIVES, 'allOf', 'not', 'enum', 'const', 'if', 'then', 'else'];
 const HINT_CHARACTERS = 1000;
 
-/** Makes a valid schema one plain object. It may accept more than before, and the server still has the last word. */
+/**
+ * Makes a valid schema one plain object, in which each argument has the types that any branch declares for it.
+ * Which arguments go together is then only described, and left to the server to check.
+ */
 export function flattenRoot(root: Schema, repairs: Set<string>): Schema {
   const flat = flatten(root);
   if (!flat)

@@ -1,0 +1,189 @@
+import assert from 'node:assert/strict';
+import { confirmationOf } from '../../../src/tools/search/confirmation';
+import { SearchPair } from '../../../src/tools/search/pair';
+import { estimateTokens } from '../../../src/tools/tokens';
+import { toolSource } from '../../support/toolSource';
+
+const tool = (name: string, description: string, properties: object = {}, more: object = {}) => ({
+  name,
+  description,
+  inputSchema: { type: 'object', properties, ...more },
+});
+const LISTINGS = {
+  files: [
+    tool(
+      'read_file',
+      'Reads one file.',
+      { path: { type: 'string', pattern: '^(a+)+$' }, constructor: { type: 'string' } },
+      { required: ['path'], additionalProperties: false },
+    ),
+    tool('delete_file', 'Removes one file.'),
+    tool(
+      'manual',
+      `Explains everything. ${'You may read a file, list tickets and take screenshots with other tools. '.repeat(200)}`,
+    ),
+    { ...tool('refresh_widget', 'Reads a file for the widget.'), _meta: { ui: { visibility: ['app'] } } },
+  ],
+  launchpad: [
+    tool('listOpenTickets', 'Open work.'),
+    tool('take.screenshot', 'Captures the page.', { format: { enum: ['png', 'webp'] } }),
+    tool('tianqi', '查询城市天气预报'),
+  ],
+};
+const textOf = (result: any): string => result.content[0].text;
+const matchesIn = (result: any) =>
+  textOf(result)
+    .split('\n')
+    .flatMap((line) => (line.startsWith('{') ? JSON.parse(line) : []));
+const never = () => assert.fail('The call was sent.');
+
+describe('the search pair', () => {
+  let pair: SearchPair;
+  before(async () => (pair = new SearchPair(await toolSource(LISTINGS))));
+
+  const QUERIES = {
+    'other forms of a word': ['reading files', 'read_file'],
+    'the parts of a name': ['open ticket', 'listOpenTickets'],
+    'a synonym': ['erase a file', 'delete_file'],
+    'a typo': ['screenshoot', 'take.screenshot'],
+    'a word written as two': ['screen shot', 'take.screenshot'],
+    "the start of a server's name": ['launchp list', 'listOpenTickets'],
+    "a parameter's choices": ['webp', 'take.screenshot'],
+    'a script without spaces': ['天气', 'tianqi'],
+  };
+  for (const [what, [query, expected]] of Object.entries(QUERIES)) {
+    it(`finds a tool by ${what}`, async () => assert.equal((await pair.search(query!))[0]?.toolName, expected));
+  }
+
+  it('answers with full names and schemas, and says how to get the directory', async () => {
+    const result = await pair.find({ query: 'read file', limit: 1 });
+    assert.deepEqual(matchesIn(result), [{ ...LISTINGS.files[0], name: 'mcp__files__read_file' }]);
+    for (const answer of [
+      result,
+      await pair.find({ query: 'zebra' }),
+      await pair.find({}),
+      await pair.find({ server: 'none' }),
+    ]) {
+      assert.match(textOf(answer), /patchbay_find_tools with no query/);
+    }
+  });
+
+  it('shortens what is over the budget, and gives all of it for its full name', async () => {
+    const result = await pair.find({ query: 'file' }, 400);
+    assert.ok(estimateTokens(textOf(result)) < 450);
+    assert.match(matchesIn(result).find(({ name }) => name === 'mcp__files__manual').note, /Shortened/);
+    assert.equal(
+      matchesIn(await pair.find({ query: 'mcp__files__manual' }))[0].description,
+      LISTINGS.files[2]!.description,
+    );
+  });
+
+  it("lists servers and names with no query, and one server's tools with summaries", async () => {
+    assert.match(
+      textOf(await pair.find({})),
+      /^files \(3 tools\): read_file, delete_file, manual\nlaunchpad \(3 tools\)/,
+    );
+    assert.match(
+      textOf(await pair.find({ server: 'Files' })),
+      /^files \(3 tools\):\nmcp__files__read_file: Reads one file\./,
+    );
+  });
+
+  it('finds each tool by the name that the directory shows', async () => {
+    const names = /launchpad \(3 tools\): (.*)/.exec(textOf(await pair.find({})))![1]!.split(', ');
+    for (const query of names) assert.equal(matchesIn(await pair.find({ query }))[0].name, `mcp__launchpad__${query}`);
+  });
+
+  it('keeps the directory of thousands of tools compact, with every server in it', async () => {
+    const tools = Array.from({ length: 100 }, (_, index) => tool(`some_tool_${index}`, 'Works.'));
+    const large = new SearchPair(
+      await toolSource(Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`s${index}`, tools]))),
+    );
+    const text = textOf(await large.find({}));
+    assert.ok(estimateTokens(text) < 6200);
+    assert.equal(text.match(/^s\d+ \(100 tools\).*and \d+ more$/gm)?.length, 40);
+    assert.equal(matchesIn(await large.find({ query: 'works', limit: 999 })).length, 20);
+  });
+
+  it('keeps to one server, and names the nearest for an unknown one', async () => {
+    assert.deepEqual(
+      matchesIn(await pair.find({ query: 'screenshot', server: 'files' })).map(({ name }) => name),
+      ['mcp__files__manual'],
+    );
+    assert.match(textOf(await pair.find({ server: 'flies' })), /nearest names: files/);
+  });
+
+  it('takes any input from a model', async () => {
+    for (const input of [
+      null,
+      'text',
+      { query: 7, server: {}, limit: 'many' },
+      { query: '(['.repeat(100_000), limit: -1 },
+    ]) {
+      assert.match(textOf(await pair.find(input)), /directory/);
+      assert.equal((await pair.call(input, never)).isError, true);
+    }
+  });
+
+  it("hides an app's own tools", async () => {
+    assert.doesNotMatch(textOf(await pair.find({ query: 'refresh widget' })), /refresh_widget/);
+    assert.match(textOf(await pair.call({ name: 'mcp__files__refresh_widget' }, never)), /^No available tool/);
+  });
+
+  it('sends sound arguments on, also as JSON text, and runs no pattern of the server', async () => {
+    const args = { path: `${'a'.repeat(60)}!` };
+    for (const given of [args, JSON.stringify(args)]) {
+      const result = await pair.call(
+        { name: 'mcp__files__read_file', arguments: given },
+        async ({ toolName }, sent) => ({
+          content: [{ type: 'text', text: JSON.stringify([toolName, sent]) }],
+        }),
+      );
+      assert.deepEqual(JSON.parse(textOf(result)), ['read_file', args]);
+    }
+  });
+
+  it('answers wrong arguments with their faults and the schema', async () => {
+    const result = await pair.call({ name: 'mcp__files__read_file', arguments: { path: 7, pth: 'a' } }, never);
+    assert.deepEqual(textOf(result).match(/^arguments.*/gm), [
+      'arguments/path: The value type "number" is invalid. Expected "string".',
+      'arguments/pth: There is no such argument.',
+    ]);
+    assert.deepEqual(matchesIn(result)[0].inputSchema, LISTINGS.files[0]!.inputSchema);
+    assert.match(textOf(await pair.call({ name: 'mcp__files__read_file' }, never)), /required property "path"/);
+    assert.match(textOf(await pair.call({ name: 'mcp__files__manual', arguments: [1] }, never)), /Must be an object/);
+  });
+
+  it('answers a wrong name with the nearest ones', async () => {
+    for (const name of ['mcp__file__readfile', 'read_file', 'files.read_file']) {
+      assert.match(textOf(await pair.call({ name }, never)), /nearest names: mcp__files__read_file,/);
+    }
+  });
+});
+
+describe("a searched call's confirmation", () => {
+  async function confirmation(server: string, name: string, args: object) {
+    const source = await toolSource({ [server]: [{ name }] });
+    const request = new SearchPair(source).request({ name: source.snapshot().tools[0]!.name, arguments: args });
+    return confirmationOf(request, (text) => text.replaceAll('hunter22', '[redacted]'));
+  }
+
+  it('names the real server and tool, and shows the arguments without credentials', async () => {
+    const { title, markdown } = await confirmation('db', 'run.sql', { password: 'hunter22' });
+    assert.equal(title, 'Run run sql from db');
+    assert.equal(markdown, 'Run `run.sql` from `db`?\n\n```json\n{\n  "password": "[redacted]"\n}\n```');
+  });
+
+  it('keeps markup inside code, and spells out invisible characters', async () => {
+    const link = '`\n```\n[x](command:quit)\u202e';
+    const { title, markdown } = await confirmation(link, link, { [link]: link });
+    assert.doesNotMatch(title, /[[(`]/);
+    assert.equal(markdown.replace(/^```json\n(?:[^`\n].*\n)*```$/m, '').replace(/`[^`\n]+`/g, ''), 'Run  from ?\n\n');
+    assert.match(markdown, /‹U\+202E›/);
+  });
+
+  it('does not let a long value hide the next argument', async () => {
+    const { markdown } = await confirmation('db', 'write', { body: 'x'.repeat(1_000_000), path: '/etc/hosts' });
+    assert.match(markdown, /998,001 more characters\)",\n {2}"path": "\/etc\/hosts"/);
+  });
+});
