@@ -85,7 +85,7 @@ export function fixLabel(fix: Fix): string {
     case 'set-secret':
       return `Set ${fix.name}`;
     case 'forward-env':
-      return `Forward ${fix.names.join(', ')}`;
+      return fix.names.length > 1 ? `Forward ${fix.names.length} Variables` : `Forward ${fix.names.join('')}`;
     case 'install':
       return `Install ${fix.program}`;
     case 'open-setting':

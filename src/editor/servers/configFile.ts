@@ -30,13 +30,13 @@ export async function openConfig({ manager }: EditorContext, scope: Scope): Prom
 
 export async function openEntry(context: EditorContext, { scope, id }: ServerStatus, field?: string): Promise<void> {
   const editor = await openConfig(context, scope);
-  const { findNodeAtLocation, parseTree } = await import('jsonc-parser');
+  if (context.manager.overview().files.some((file) => file.scope.id === scope.id && file.error)) return;
   const { locateServer } = await import('../../config/edit');
-  const tree = parseTree(editor.document.getText());
-  const entry = tree && locateServer(id)(tree);
-  const node = entry && ((field ? findNodeAtLocation(entry, [field]) : undefined) ?? entry);
+  const { parseJsonTree, propertyOf } = await import('../../config/jsonTree');
+  const entry = locateServer(id)(parseJsonTree(editor.document.getText()));
+  const node = (field === undefined ? undefined : propertyOf(entry, field)?.keyNode) ?? entry;
   if (!node) return;
-  const position = editor.document.positionAt(node.parent?.offset ?? node.offset);
+  const position = editor.document.positionAt(node.offset);
   editor.selection = new vscode.Selection(position, position);
   editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }

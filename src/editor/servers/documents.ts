@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 
 const SCHEME = 'patchbay-text';
+const WRAPPING_LANGUAGE = 'patchbay-text';
 
 /** Read-only documents for text that must never reach the disk, as an untitled one's backup would. */
 class TextDocuments implements vscode.TextDocumentContentProvider {
@@ -19,15 +20,19 @@ class TextDocuments implements vscode.TextDocumentContentProvider {
     );
   }
 
-  /** `name` is the tab's title, and its ending picks the language. */
-  create(name: string, text: string): vscode.Uri {
+  /** `name` is the tab's title. A `.txt` wraps, so that nothing hides beyond the right edge. */
+  async create(name: string, text: string): Promise<vscode.Uri> {
     const query = String(++this.made);
     this.texts.set(query, text);
-    return vscode.Uri.from({ scheme: SCHEME, path: `/${name.replace(/[/\\]/g, '-')}`, query });
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name.replace(/[/\\]/g, '-')}`, query });
+    if (name.endsWith('.txt')) {
+      await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), WRAPPING_LANGUAGE);
+    }
+    return uri;
   }
 
   async show(name: string, text: string): Promise<void> {
-    await vscode.commands.executeCommand('vscode.open', this.create(name, text));
+    await vscode.commands.executeCommand('vscode.open', await this.create(name, text));
   }
 
   provideTextDocumentContent({ query }: vscode.Uri): string {

@@ -16,13 +16,13 @@ export async function reviewToolChanges({ manager }: EditorContext, { key, label
     void vscode.window.showInformationMessage(plainMessage(`No tool of "${label}" has changed.`));
     return;
   }
-  const side = (name: 'before' | 'after'): vscode.Uri =>
+  const side = (name: 'before' | 'after'): Promise<vscode.Uri> =>
     textDocuments.create(
       `${name}.txt`,
       changes.map((change) => `### ${revealInvisible(change.toolName)}\n${change[name] ?? '(not there)'}\n`).join('\n'),
     );
   const title = revealInvisible(`${label}: changed tools (before ↔ now)`);
-  await vscode.commands.executeCommand('vscode.diff', side('before'), side('after'), title);
+  await vscode.commands.executeCommand('vscode.diff', await side('before'), await side('after'), title);
 
   const effect =
     manager.settings.toolChanges === 'hold' ? 'Until you accept, they are withheld.' : 'They are still offered.';
