@@ -6,8 +6,8 @@ export type ChannelEvent =
   /** The process or the only stream is gone. */
   | { readonly kind: 'lost'; readonly error: PatchbayError }
   | { readonly kind: 'stray-output' }
-  /** The stream on which a legacy HTTP server announces changes is down, or open after a gap. */
-  | { readonly kind: 'stream-down' | 'stream-back' };
+  /** The stream on which a legacy HTTP server announces changes has ended, cannot be opened, or is open after a gap. */
+  | { readonly kind: 'stream-ended' | 'stream-down' | 'stream-back' };
 
 /** A transport that tells what the SDK's own keep to themselves. `close` resolves when nothing is left running. */
 export interface Channel extends Transport {

@@ -1,5 +1,6 @@
 import {
   Client,
+  type JSONRPCResponse,
   type RequestOptions,
   type StandardSchemaV1,
   type VersionNegotiationOptions,
@@ -34,5 +35,11 @@ export class LenientClient extends Client {
       timeout: LONGEST_TIMER_MS,
       allowInputRequired: true,
     });
+  }
+
+  /** The specification has a missing `resultType` mean "complete", where the SDK drops the result. */
+  protected override _onresponse(response: JSONRPCResponse): void {
+    const isBare = 'result' in response && response.result.resultType === undefined;
+    super._onresponse(isBare ? { ...response, result: { ...response.result, resultType: 'complete' } } : response);
   }
 }

@@ -3,7 +3,7 @@ import { abortable } from '../contracts/async';
 import { Emitter, type Disposable } from '../contracts/events';
 import { messageOf, problemOf } from '../contracts/problem';
 import type { ServerWarning } from '../contracts/status';
-import { Deadline, timedOut, withDeadline } from './deadline';
+import { Deadline, timedOut } from './deadline';
 import { headersFor } from './discovery/headerParams';
 import { listTools, NO_TOOLS, type Discovered } from './discovery/listTools';
 import { Refresher } from './discovery/refresher';
@@ -142,7 +142,7 @@ export class LiveConnection implements Connection {
     const setting = isStarting ? 'connectSeconds' : 'listSeconds';
     const seconds = session.options.timeouts()[setting];
     const expired = (): Error => timedOut('The server did not list its tools', seconds, setting);
-    return withDeadline(new Deadline(seconds, expired, this.ended), async (signal) => {
+    return new Deadline(seconds, expired, this.ended).guard(async (signal) => {
       if (this.capabilities.tools) return listTools(session, signal);
       // Older servers often have tools without declaring them.
       if (!session.isModern) return listTools(session, signal).catch(() => this.discovered ?? NO_TOOLS);

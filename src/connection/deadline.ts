@@ -1,3 +1,4 @@
+import { withDeadline } from '../contracts/async';
 import type { Timeouts } from '../contracts/launch';
 import { failure, type PatchbayError } from '../contracts/problem';
 import { count } from '../contracts/text';
@@ -5,7 +6,7 @@ import { count } from '../contracts/text';
 /** A longer delay would make a timer fire at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** A signal that aborts with its parent's reason, or with `expired()` when its time is up. Dispose it after use. */
+/** A signal that aborts with its parent's reason, or with `expired()` when its time is up. */
 export class Deadline {
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
@@ -23,6 +24,15 @@ export class Deadline {
     this.restart();
     if (parent?.aborted) this.followParent();
     else parent?.addEventListener('abort', this.followParent);
+  }
+
+  /** Runs `work`, which has to heed the signal, and then disposes the deadline. */
+  async guard<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    try {
+      return await work(this.signal);
+    } finally {
+      this.dispose();
+    }
   }
 
   restart(): void {
@@ -61,15 +71,6 @@ export class Deadline {
   }
 }
 
-/** Runs `work` under a deadline, which it has to observe. */
-export async function withDeadline<T>(deadline: Deadline, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  try {
-    return await work(deadline.signal);
-  } finally {
-    deadline.dispose();
-  }
-}
-
 export function timedOut(what: string, seconds: number, setting: keyof Timeouts): PatchbayError {
   return failure(
     'timeout',
@@ -80,13 +81,6 @@ export function timedOut(what: string, seconds: number, setting: keyof Timeouts)
 }
 
 /** Waits for `work`, however it ends, but for no longer than `ms`. The work itself goes on. */
-export function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
-  return new Promise((resolve) => {
-    const done = (): void => {
-      clearTimeout(timer);
-      resolve();
-    };
-    const timer = setTimeout(done, ms);
-    work.then(done, done);
-  });
+export async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
+  await withDeadline<unknown>(Promise.allSettled([work]), ms, () => undefined);
 }

@@ -9,6 +9,7 @@ import {
 import type { Redact } from '../contracts/ports';
 import { failure, messageOf, PatchbayError, type Fix, type Problem } from '../contracts/problem';
 import { clip } from '../contracts/text';
+import { redactJson } from '../trust/redaction';
 import { statusFailure, withOriginsOnly } from './http/status';
 import type { LinkOptions } from './types';
 
@@ -76,12 +77,7 @@ function rpcProblem(error: ProtocolError, { launch, redact }: LinkOptions): Prob
   };
 }
 
-/** Data that is too large, too deep, or holds a credential outside its strings is left out. */
 function safeData(data: unknown, redact: Redact): unknown {
-  try {
-    const json = JSON.stringify(data, (_key, value: unknown) => (typeof value === 'string' ? redact(value) : value));
-    return json.length <= RPC_DATA_CHARACTERS ? JSON.parse(redact(json)) : undefined;
-  } catch {
-    return undefined;
-  }
+  const redacted = redactJson(data ?? null, redact);
+  return redacted !== null && JSON.stringify(redacted).length <= RPC_DATA_CHARACTERS ? redacted : undefined;
 }

@@ -3,10 +3,14 @@ import { Deadline, timedOut } from './deadline';
 import type { Session } from './session';
 import type { Answerer, RequestOptions } from './types';
 
+const CALLS = new Set(['tools/call', 'resources/read', 'prompts/get']);
+
 /** One caller's request, from its first sending through all questions to its end. */
 export class Exchange {
   readonly signal: AbortSignal;
   readonly answerer?: Answerer;
+  /** Whether it may take long and raise questions, unlike a listing or a completion. */
+  readonly isCall: boolean;
   questions = 0;
   private readonly total: Deadline;
   private readonly silence: Deadline;
@@ -14,11 +18,13 @@ export class Exchange {
   constructor(
     readonly id: number,
     session: Session,
-    setting: 'callSeconds' | 'listSeconds',
+    method: string,
     { signal, answerer }: RequestOptions,
   ) {
+    this.isCall = CALLS.has(method);
+    const setting = this.isCall ? 'callSeconds' : 'listSeconds';
     const seconds = session.options.timeouts()[setting];
-    const totalSeconds = setting === 'callSeconds' ? Math.max(seconds, LIMITS.callTotalSeconds) : seconds;
+    const totalSeconds = this.isCall ? Math.max(seconds, LIMITS.callTotalSeconds) : seconds;
     const expiry = (what: string, limit: number) => (): Error => {
       session.doubt();
       return timedOut(what, limit, setting);

@@ -4,7 +4,7 @@ import { PatchbayError, problemOf } from '../contracts/problem';
 import type { ReportStep } from '../contracts/status';
 import type { Channel } from './channel';
 import { LiveConnection } from './connection';
-import { Deadline, timedOut, withDeadline } from './deadline';
+import { Deadline, timedOut } from './deadline';
 import { explain, isVersionRefusal } from './errors';
 import { createFetch } from './http/fetch';
 import { SseChannel } from './http/sseChannel';
@@ -107,7 +107,7 @@ function withConnectDeadline<T>(
 ): Promise<T> {
   const { connectSeconds } = options.timeouts();
   const expired = (): Error => timedOut('The server did not answer', connectSeconds, 'connectSeconds');
-  return withDeadline(new Deadline(connectSeconds, expired, signal), (limit) => work(limit, connectSeconds * 1000));
+  return new Deadline(connectSeconds, expired, signal).guard((limit) => work(limit, connectSeconds * 1000));
 }
 
 function negotiation(protocol: Protocol, timeoutMs: number): VersionNegotiationOptions {

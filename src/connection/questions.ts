@@ -1,9 +1,16 @@
-import { isSpecType, ProtocolError, ProtocolErrorCode, type ClientContext } from '@modelcontextprotocol/client';
+import { randomUUID } from 'node:crypto';
+import {
+  isSpecType,
+  ProtocolError,
+  ProtocolErrorCode,
+  type ClientContext,
+  type RequestId,
+} from '@modelcontextprotocol/client';
 import { abortable } from '../contracts/async';
 import { isRecord } from '../contracts/json';
 import { LIMITS } from '../contracts/limits';
-import { failure, messageOf, type PatchbayError } from '../contracts/problem';
-import { Deadline, withDeadline } from './deadline';
+import { failure, messageOf, problemOf, type PatchbayError } from '../contracts/problem';
+import { Deadline } from './deadline';
 import type { Exchange } from './exchange';
 import type { Session } from './session';
 import type { Answerer } from './types';
@@ -55,7 +62,8 @@ export class Questions {
     return Object.fromEntries(answers);
   }
 
-  async answer(request: unknown, exchange: Exchange): Promise<Record<string, unknown>> {
+  async answer(asked: unknown, exchange: Exchange): Promise<Record<string, unknown>> {
+    const request = withElicitationId(asked);
     return this.wait(exchange, exchange.signal, async (signal) => {
       if (isSpecType.ElicitRequest(request)) return this.member('elicit', exchange)(request.params, signal);
       if (isSpecType.CreateMessageRequest(request)) return this.member('sample', exchange)(request.params, signal);
@@ -68,16 +76,22 @@ export class Questions {
     { mcpReq }: ClientContext,
     ask: (exchange: Exchange | undefined, signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    const origin = this.session.channel.originOf?.(mcpReq.id);
-    const [only] = this.exchanges.size === 1 ? this.exchanges.values() : [];
-    const exchange = origin === undefined ? only : this.exchanges.get(origin);
+    const exchange = this.raiserOf(mcpReq.id);
     try {
       if (this.open >= OPEN_QUESTIONS) throw failure('protocol', 'Too many questions are waiting for an answer.');
       return await this.wait(exchange, mcpReq.signal, (signal) => ask(exchange, signal));
     } catch (error) {
-      const code = isRecord(error) && typeof error.code === 'number' ? error.code : ProtocolErrorCode.InternalError;
+      const code = problemOf(error).rpc?.code ?? ProtocolErrorCode.InternalError;
       throw new ProtocolError(code, this.session.options.redact(messageOf(error)));
     }
+  }
+
+  /** Only an HTTP stream ties a question to a request. Elsewhere it can be told if a single call is running. */
+  private raiserOf(questionId: RequestId): Exchange | undefined {
+    const origin = this.session.channel.originOf?.(questionId);
+    if (origin !== undefined) return this.exchanges.get(origin);
+    const calls = [...this.exchanges.values()].filter(({ isCall }) => isCall);
+    return calls.length === 1 ? calls[0] : undefined;
   }
 
   /** The clock stops for the request that asked, or for all of them where that cannot be told. */
@@ -96,7 +110,7 @@ export class Questions {
     exchange?.signal.addEventListener('abort', withdraw);
     this.open++;
     try {
-      return await withDeadline(deadline, (signal) => abortable(ask(signal), signal));
+      return await deadline.guard((signal) => abortable(ask(signal), signal));
     } finally {
       this.open--;
       exchange?.signal.removeEventListener('abort', withdraw);
@@ -112,6 +126,12 @@ export class Questions {
     exchange?.fail(error);
     throw error;
   }
+}
+
+/** A modern URL question has no id, and those who answer expect one form for both eras. */
+function withElicitationId(request: unknown): unknown {
+  if (!isRecord(request) || !isRecord(request.params) || request.params.mode !== 'url') return request;
+  return { ...request, params: { elicitationId: randomUUID(), ...request.params } };
 }
 
 export function tooManyQuestions(): PatchbayError {

@@ -8,7 +8,8 @@ import type { Session } from './session';
 import type { RequestOptions } from './types';
 
 const INPUT_ROUNDS = 10;
-const SLOW_METHODS = new Set(['tools/call', 'resources/read', 'prompts/get']);
+/** They speak of this connection, and would mislead a caller that relays the result. */
+const WIRE_FIELDS = new Set(['resultType', 'ttlMs', 'cacheScope']);
 
 /** Carries callers' requests to their end: deadlines, progress, cancellation and rounds of questions. */
 export class Requests {
@@ -38,8 +39,7 @@ export class Requests {
     options: RequestOptions,
     headers?: Record<string, string>,
   ): Promise<RawResult> {
-    const setting = SLOW_METHODS.has(method) ? 'callSeconds' : 'listSeconds';
-    const exchange = new Exchange(++this.lastId, this.session, setting, options);
+    const exchange = new Exchange(++this.lastId, this.session, method, options);
     const beforeResend = (): void => {
       try {
         options.beforeResend?.();
@@ -73,14 +73,13 @@ export class Requests {
         if (!(await this.visitRequiredUrls(error, exchange))) throw error;
         return send({});
       });
-      for (let round = 1; result.resultType === 'input_required' && this.session.isModern; round++) {
+      for (let round = 1; result.resultType === 'input_required'; round++) {
         if (round > INPUT_ROUNDS) throw tooManyQuestions();
         const inputResponses = await this.questions.answerAll(result.inputRequests, exchange);
         result = await send({ inputResponses, requestState: result.requestState });
       }
       this.hasServed = true;
-      delete result.resultType;
-      return result;
+      return Object.fromEntries(Object.entries(result).filter(([key]) => !WIRE_FIELDS.has(key)));
     } finally {
       this.exchanges.delete(exchange.id);
       exchange.finish();

@@ -6,7 +6,7 @@ import { canonicalJson } from '../contracts/json';
 import { failure } from '../contracts/problem';
 import type { Channel } from './channel';
 import { LenientClient, type RawResult } from './client';
-import { Deadline, LONGEST_TIMER_MS, timedOut, withDeadline } from './deadline';
+import { Deadline, LONGEST_TIMER_MS, timedOut } from './deadline';
 import { explain } from './errors';
 import { ForgottenSession } from './http/status';
 import type { LinkOptions } from './types';
@@ -42,7 +42,7 @@ export class Session {
     this.client = new LenientClient(options, negotiation);
     channel.onEvent((event) => {
       if (event.kind === 'lost') void this.close(event.error);
-      if (event.kind === 'stream-down') this.doubt();
+      if (event.kind === 'stream-ended') this.doubt();
     });
   }
 
@@ -97,7 +97,7 @@ export class Session {
 
   ask(method: string, params?: Record<string, unknown>, parent?: AbortSignal): Promise<RawResult> {
     const deadline = this.listDeadline(`The server did not answer ${method}`, parent);
-    return withDeadline(deadline, (signal) => this.send(method, params, { signal }));
+    return deadline.guard((signal) => this.send(method, params, { signal }));
   }
 
   doubt(): void {
@@ -131,7 +131,7 @@ export class Session {
     this.answeredSinceRenewal = false;
     options.log.info('The server has forgotten its session. Starting a new one.');
     try {
-      await withDeadline(new Deadline(connectSeconds, expired, this.ended), async (signal) => {
+      await new Deadline(connectSeconds, expired, this.ended).guard(async (signal) => {
         const request = client.request({ method: 'initialize', params }, { signal, timeout: LONGEST_TIMER_MS });
         const result = await abortable(request, signal);
         const isSame = canonicalJson(result.capabilities) === canonicalJson(this.capabilities);

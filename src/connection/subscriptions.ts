@@ -10,7 +10,7 @@ import type { Disposable } from '../contracts/events';
 import { failure, messageOf } from '../contracts/problem';
 import { clip } from '../contracts/text';
 import { backoffMs, STABLE_MS } from './backoff';
-import { LONGEST_TIMER_MS, waitAtMost, withDeadline } from './deadline';
+import { LONGEST_TIMER_MS, waitAtMost } from './deadline';
 import { explain } from './errors';
 import type { Session } from './session';
 import type { Warnings } from './warnings';
@@ -41,6 +41,7 @@ export class Subscriptions {
       }
     });
     session.onDidRenew(() => {
+      warnings.clear('stream');
       this.announceLists(LISTS);
       for (const uri of this.uris) {
         session.ask('resources/subscribe', { uri }).then(
@@ -120,7 +121,7 @@ export class Subscriptions {
   private listen(filter: SubscriptionFilter, parent: AbortSignal | undefined): Promise<McpSubscription> {
     const { session } = this;
     const deadline = session.listDeadline('The server did not acknowledge the subscription', parent);
-    return withDeadline(deadline, (signal) =>
+    return deadline.guard((signal) =>
       session.client.listen(filter, { signal, timeout: LONGEST_TIMER_MS }).catch((error: unknown) => {
         signal.throwIfAborted();
         if (!(error instanceof ProtocolError)) session.doubt();

@@ -34,6 +34,8 @@ export interface ServerOptions {
   delays?: Record<string, number>;
 
   startDelayMs?: number;
+  /** Reads nothing until a file of this name is in the server's `folder`. */
+  waitForFile?: string;
   /** Written at the start. */
   stderr?: string;
   exitAtStart?: number;
@@ -55,8 +57,8 @@ export interface ServerOptions {
   protocolVersion?: string;
   /** Raw only: the filter that `subscriptions/listen` acknowledges. */
   listenFilter?: object;
-  /** Raw only: modern lists lack their cache fields. */
-  bareLists?: boolean;
+  /** Raw only: modern results lack `resultType` and the cache fields. */
+  bareResults?: boolean;
 
   port?: number;
   tls?: { key: string; cert: string };

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
-import { isRecord } from '../../contracts/json';
+import { isRecord, parseJsonOrUndefined } from '../../contracts/json';
 import type { Launch, RemoteLaunch } from '../../contracts/launch';
 import type { Redact } from '../../contracts/ports';
 import { failure, PatchbayError, type Fix } from '../../contracts/problem';
@@ -30,14 +30,10 @@ export function isSessionRefusal(error: unknown): boolean {
 
 /** The JSON-RPC error in the body of a refusal, if that is what it holds. */
 export function rpcErrorIn(error: unknown): { code: number; message: string } | undefined {
-  try {
-    const body: unknown = error instanceof SdkHttpError ? JSON.parse(bodyOf(error)) : undefined;
-    if (!isRecord(body) || body.jsonrpc !== '2.0' || !isRecord(body.error)) return undefined;
-    const { code, message } = body.error;
-    return typeof code === 'number' && typeof message === 'string' ? { code, message } : undefined;
-  } catch {
-    return undefined;
-  }
+  const body = error instanceof SdkHttpError ? parseJsonOrUndefined(bodyOf(error)) : undefined;
+  if (!isRecord(body) || body.jsonrpc !== '2.0' || !isRecord(body.error)) return undefined;
+  const { code, message } = body.error;
+  return typeof code === 'number' && typeof message === 'string' ? { code, message } : undefined;
 }
 
 /** Paths and queries often hold keys. */

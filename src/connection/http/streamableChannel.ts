@@ -1,5 +1,6 @@
 import {
   ProtocolError,
+  ProtocolErrorCode,
   StreamableHTTPClientTransport,
   type FetchLike,
   type JSONRPCMessage,
@@ -12,14 +13,12 @@ import {
 import { Emitter } from '../../contracts/events';
 import type { RemoteLaunch } from '../../contracts/launch';
 import { failure } from '../../contracts/problem';
-import { backoffMs } from '../backoff';
 import type { Channel, ChannelEvent } from '../channel';
 import { waitAtMost } from '../deadline';
 import { ownFailureIn } from '../errors';
+import { ChangeStream } from './changeStream';
 import { ForgottenSession, isSessionRefusal, rpcErrorIn } from './status';
 
-/** Some servers send no headers before their first event, so the stream of changes is not awaited for longer. */
-const STREAM_WAIT_MS = 500;
 const FAREWELL_WAIT_MS = 500;
 /** How long a request that nobody waits for may go on. Ending it early would cost the socket. */
 const LINGER_MS = 5_000;
@@ -47,7 +46,6 @@ export class StreamableChannel implements Channel {
   private readonly origins = new Map<unknown, RequestId | undefined>();
   private readonly notifying = new Set<Promise<void>>();
   private listener?: Leg;
-  private isStreamMissed = false;
   private closing?: Promise<void>;
 
   constructor(
@@ -102,7 +100,7 @@ export class StreamableChannel implements Channel {
         for (const id of asked) this.origins.delete(id);
         void leg.close();
         if (error === undefined || linger) resolve();
-        else reject(this.requestFailure(error, message, hasSession));
+        else reject(this.requestFailure(error, hasSession));
       };
       this.requests.set(message.id, abort);
       requestSignal?.addEventListener('abort', abort);
@@ -139,13 +137,13 @@ export class StreamableChannel implements Channel {
     );
   }
 
-  private requestFailure(error: unknown, { method }: JSONRPCRequest, hasSession: boolean): unknown {
-    const rpc = rpcErrorIn(error);
-    // Generic codes also come from JSON-RPC frameworks in front of an SSE server.
-    if (rpc?.code === -32601 || rpc?.code === -32022) this.hasSpokenMcp = true;
+  private requestFailure(error: unknown, hasSession: boolean): unknown {
     if (hasSession && isSessionRefusal(error)) return new ForgottenSession();
-    const isHandshake = method === 'initialize' || this.protocolVersion === undefined;
-    return rpc && !isHandshake && rpc.code === -32601 ? new ProtocolError(rpc.code, rpc.message) : error;
+    const rpc = rpcErrorIn(error);
+    if (rpc?.code !== ProtocolErrorCode.MethodNotFound) return error;
+    // A modern server sends this one with status 404. Until the era is known, the SDK has to see that status.
+    this.hasSpokenMcp = true;
+    return this.protocolVersion === undefined ? error : new ProtocolError(rpc.code, rpc.message);
   }
 
   private notify(message: JSONRPCMessage): Promise<void> {
@@ -161,39 +159,14 @@ export class StreamableChannel implements Channel {
 
   /** The leg that sends `notifications/initialized` goes on to open the stream of changes, and keeps it open. */
   private async listen(message: JSONRPCMessage): Promise<void> {
-    let onAnswer = (): void => undefined;
-    const answered = new Promise<void>((resolve) => (onAnswer = resolve));
-    let isAwaited = true;
-    const down = (): void => {
-      this.isStreamMissed = true;
-      if (this.listener === leg) this.events.fire({ kind: 'stream-down' });
-    };
-    const leg = this.openLeg({
-      fetch: async (url, init) => {
-        if (init?.method !== 'GET') return this.fetch(url, init);
-        const response = await this.fetch(url, init).finally(onAnswer);
-        if (response.ok && (this.isStreamMissed || !isAwaited)) this.events.fire({ kind: 'stream-back' });
-        if (response.ok) this.isStreamMissed = false;
-        else if (response.status >= 500) down();
-        return response;
-      },
-      reconnectionOptions: {
-        initialReconnectionDelay: 1_000,
-        maxReconnectionDelay: 1_000,
-        reconnectionDelayGrowFactor: 1,
-        maxRetries: Infinity,
-      },
-      reconnectionScheduler: (reconnect, delayMs, failures) => {
-        down();
-        const timer = setTimeout(reconnect, Math.max(delayMs, backoffMs(failures))).unref();
-        return () => clearTimeout(timer);
-      },
+    const stream = new ChangeStream(this.fetch, (event) => {
+      if (this.listener === leg) this.events.fire(event);
     });
+    const leg = this.openLeg(stream.transportOptions);
     void this.listener?.close();
     this.listener = leg;
     await leg.send(message);
-    await waitAtMost(STREAM_WAIT_MS, answered);
-    isAwaited = false;
+    await stream.opening();
   }
 
   private openLeg(overrides: StreamableHTTPClientTransportOptions = {}): Leg {

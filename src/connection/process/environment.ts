@@ -1,5 +1,5 @@
 import { delimiter } from 'node:path';
-import { loginShellPath } from './shellPath';
+import { terminalPaths } from './shellPath';
 
 export type HostEnvironment = Readonly<Record<string, string | undefined>>;
 
@@ -13,12 +13,9 @@ export async function childEnvironment(
   own: Readonly<Record<string, string>> = {},
   { afresh = false } = {},
 ): Promise<Record<string, string>> {
-  const shellPath = 'PATH' in own ? undefined : await loginShellPath(host, afresh);
-  return mergeEnvironment(
-    shellPath ? { ...host, PATH: mergePaths(host.PATH, shellPath) } : host,
-    own,
-    process.platform,
-  );
+  const paths = 'PATH' in own ? [] : await terminalPaths(host, afresh);
+  const inheritable = paths.length > 0 ? { ...host, PATH: paths.reduce(mergePaths, host.PATH ?? '') } : host;
+  return mergeEnvironment(inheritable, own, process.platform);
 }
 
 export function mergeEnvironment(
@@ -37,7 +34,7 @@ export function mergeEnvironment(
 }
 
 /** What the profile puts in front wins, as in a terminal. The editor's order stays, since some profiles reset PATH. */
-function mergePaths(hostPath = '', shellPath: string): string {
+function mergePaths(hostPath: string, shellPath: string): string {
   const host = hostPath.split(delimiter);
   const shell = shellPath.split(delimiter);
   const firstShared = shell.findIndex((directory) => host.includes(directory));

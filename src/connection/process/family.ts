@@ -32,16 +32,6 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-/** Resolves to whether the condition came true in time. */
-export async function becomes(condition: () => boolean, ms: number): Promise<boolean> {
-  const deadline = performance.now() + ms;
-  while (!condition()) {
-    if (performance.now() > deadline) return false;
-    await delay(POLL_MS);
-  }
-  return true;
-}
-
 /** SIGTERM, and SIGKILL for what remains. Each goes by a new look at the system, so no reused pid is hit. */
 export async function endFamily(known: readonly ProcessIdentity[]): Promise<void> {
   let family = known;
@@ -49,10 +39,11 @@ export async function endFamily(known: readonly ProcessIdentity[]): Promise<void
     ['SIGTERM', TERM_GRACE_MS],
     ['SIGKILL', KILL_WAIT_MS],
   ] as const) {
+    if (!family.some(isAlive)) return;
     const running = familyOf(family, await readProcessTable());
-    if (running.length === 0) return;
     for (const { pid } of running) sendSignal(pid, signal);
-    await becomes(() => !running.some(isAlive), waitMs);
+    const deadline = performance.now() + waitMs;
+    while (running.some(isAlive) && performance.now() < deadline) await delay(POLL_MS);
     family = [...family, ...running];
   }
 }

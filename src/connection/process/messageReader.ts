@@ -1,5 +1,5 @@
 import { isJSONRPCErrorResponse, isJSONRPCResultResponse, type JSONRPCMessage } from '@modelcontextprotocol/client';
-import { isRecord } from '../../contracts/json';
+import { isRecord, parseJsonOrUndefined } from '../../contracts/json';
 import { LIMITS } from '../../contracts/limits';
 import { failure, type PatchbayError } from '../../contracts/problem';
 import { oversizeMessage } from '../oversize';
@@ -87,12 +87,8 @@ export class MessageReader {
 
 function parseMessages(text: string): Record<string, unknown>[] | undefined {
   if (!text.startsWith('{') && !text.startsWith('[{')) return undefined;
-  try {
-    const messages = [JSON.parse(text) as unknown].flat();
-    return messages.every(isMessage) ? messages : undefined;
-  } catch {
-    return undefined;
-  }
+  const messages = [parseJsonOrUndefined(text)].flat();
+  return messages.every(isMessage) ? messages : undefined;
 }
 
 function isMessage(value: unknown): value is Record<string, unknown> {

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { basename } from 'node:path';
 import type { HostEnvironment } from './environment';
+import { sendSignal } from './family';
 
 const TIMEOUT_MS = 10_000;
 /** Several servers that miss their program at once share one new lookup. */
@@ -11,35 +12,48 @@ const LONGEST_OUTPUT = 256 * 1024;
 
 interface Lookup {
   readonly key: string;
-  readonly path: Promise<string | undefined>;
+  readonly paths: Promise<string[]>;
   finishedAt?: number;
 }
 
 let last: Lookup | undefined;
 
-/** The PATH of the user's terminal, asked once of their shell. `afresh` asks again, as after an installation. */
-export function loginShellPath(env: HostEnvironment, afresh: boolean): Promise<string | undefined> {
-  if (process.platform === 'win32' || !env.SHELL) return Promise.resolve(undefined);
-  const key = JSON.stringify([env.SHELL, env.HOME, env.PATH]);
+/** The PATH of each kind of terminal, asked once of the user's shell. `afresh` asks again, as after an installation. */
+export function terminalPaths(env: HostEnvironment, afresh: boolean): Promise<string[]> {
+  const shell = env.SHELL;
+  if (process.platform === 'win32' || !shell) return Promise.resolve([]);
+  const key = JSON.stringify([shell, env.HOME, env.PATH]);
   const isStale = afresh && Date.now() - (last?.finishedAt ?? Infinity) > FRESH_MS;
   if (last?.key !== key || isStale) {
-    const lookup: Lookup = { key, path: ask(env.SHELL, env).finally(() => (lookup.finishedAt = Date.now())) };
+    const asking = Promise.all(flagsFor(basename(shell)).map((flags) => ask(shell, flags, env)));
+    const lookup: Lookup = {
+      key,
+      paths: asking.then((paths) => {
+        lookup.finishedAt = Date.now();
+        return paths.filter((path) => path !== undefined);
+      }),
+    };
     last = lookup;
   }
-  return last.path;
+  return last.paths;
 }
 
-function ask(shell: string, env: HostEnvironment): Promise<string | undefined> {
-  // Version managers hook into the interactive profile. The C shells take -l only by itself.
-  const flags = /^t?csh$/.test(basename(shell)) ? ['-i', '-c'] : ['-l', '-i', '-c'];
+/** Version managers hook into the interactive profile. */
+function flagsFor(shell: string): string[][] {
+  // As a login shell bash does not read .bashrc, and the C shells take -l only by itself.
+  if (shell === 'bash') return [['-l', '-i'], ['-i']];
+  return /^t?csh$/.test(shell) ? [['-i']] : [['-l', '-i']];
+}
+
+function ask(shell: string, flags: string[], env: HostEnvironment): Promise<string | undefined> {
   const script = `echo ${MARKER}; /usr/bin/env printenv PATH; echo ${MARKER}`;
   return new Promise((resolve) => {
     // Detached, so that it cannot take over the terminal from which the editor was started.
-    const child = spawn(shell, [...flags, script], { env, detached: true, stdio: ['ignore', 'pipe', 'ignore'] });
+    const child = spawn(shell, [...flags, '-c', script], { env, detached: true, stdio: ['ignore', 'pipe', 'ignore'] });
     const timer = setTimeout(() => {
       resolve(undefined);
       child.stdout.destroy();
-      if (child.pid !== undefined && child.exitCode === null && !child.signalCode) process.kill(-child.pid, 'SIGKILL');
+      if (child.pid !== undefined && child.exitCode === null && !child.signalCode) sendSignal(-child.pid, 'SIGKILL');
     }, TIMEOUT_MS).unref();
     const finish = (): void => {
       clearTimeout(timer);

@@ -4,9 +4,9 @@ import { Queue } from '../../contracts/async';
 import type { StoredDocument } from '../../storage/document';
 import { waitAtMost } from '../deadline';
 import type { CommandLine } from './command';
-import { becomes, endFamily, familyOf, sendSignal } from './family';
+import { endFamily, familyOf, sendSignal } from './family';
 import { processRecord, type ProcessRecord } from './orphans';
-import { isAlive, pidNamespace, readProcessTable, windowsTool, type ProcessIdentity } from './table';
+import { pidNamespace, readProcessTable, windowsTool, type ProcessIdentity } from './table';
 
 const STDIN_GRACE_MS = 1_000;
 const EXIT_WAIT_MS = 2_000;
@@ -93,7 +93,7 @@ export class ProcessTree {
   private async shutDown(): Promise<void> {
     await waitAtMost(STDIN_GRACE_MS, this.lookAround());
     this.child.stdin?.end();
-    await becomes(() => this.hasExited && !this.known.some(isAlive), STDIN_GRACE_MS);
+    await waitAtMost(STDIN_GRACE_MS, this.exited);
     await this.lookAround();
     await endFamily(this.known);
     // Where the system would not list its processes, this is all that there is.
