@@ -1,5 +1,4 @@
 // Builds everything that the extension loads at run time. `node esbuild.mjs [--dev]` writes it to dist/.
-import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as esbuild from 'esbuild';
@@ -105,18 +104,11 @@ export async function build(outdir, { dev = false } = {}) {
     legalComments: 'none',
     logLevel: 'warning',
   };
-  const has = (path) => existsSync(join(ROOT, path));
-  if (!has('src/extension.ts')) await writeFile(join(outdir, 'extension.js'), 'exports.activate = () => ({});');
   const [bundles] = await Promise.all([
-    Promise.all([
-      has('src/extension.ts') && buildExtension(options),
-      has('src/gateway/bridge/main.ts') && buildBridge(options),
-      has('webview/main.tsx') && buildWebview(options),
-    ]),
-    has('src/config/jsonSchema.ts') && writeConfigSchema(outdir),
+    Promise.all([buildExtension(options), buildBridge(options), buildWebview(options)]),
+    writeConfigSchema(outdir),
   ]);
   return bundles
-    .filter(Boolean)
     .flatMap(({ metafile }) => Object.values(metafile.outputs))
     .flatMap(({ inputs }) => Object.keys(inputs));
 }

@@ -1,4 +1,4 @@
-// `npm test [-- STEP | FILE | FOLDER ...] [--grep PATTERN]`. With no names, it runs every step.
+// `npm test [-- STEP | FILE | FOLDER ...] [--grep PATTERN] [--bail]`. With no names, it runs every step.
 import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -35,7 +35,7 @@ async function runCheck(name) {
   return { failed };
 }
 
-async function runTier(name, paths, grep) {
+async function runTier(name, paths, { grep, bail }) {
   const isOffline = await TIERS[name].prepare().catch((error) => {
     // The tests that need it will fail, and the others still run.
     console.error(error.message);
@@ -48,6 +48,7 @@ async function runTier(name, paths, grep) {
     ...['--timeout', String(TIERS[name].timeout), '--forbid-only'],
     ...['--reporter', './scripts/lib/countingReporter.cjs', '--reporter-option', `output=${countsPath}`],
     ...(grep ? ['--grep', grep] : []),
+    ...(bail ? ['--bail'] : []),
     ...paths,
   ];
   const [command, args] = isOffline ? loopbackOnly(process.execPath, mocha) : [process.execPath, mocha];
@@ -72,7 +73,10 @@ function chooseSteps(names) {
 }
 
 await main(async () => {
-  const { values, positionals } = parseArgs({ allowPositionals: true, options: { grep: { type: 'string' } } });
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { grep: { type: 'string' }, bail: { type: 'boolean' } },
+  });
   const steps = chooseSteps(positionals);
   await installDependencies();
 
@@ -80,7 +84,7 @@ await main(async () => {
   for (const [name, paths] of steps) {
     console.log(`\n== ${name}`);
     const startedAt = performance.now();
-    const counts = name in CHECKS ? await runCheck(name) : await runTier(name, paths, values.grep);
+    const counts = name in CHECKS ? await runCheck(name) : await runTier(name, paths, values);
     results.push({ name, passed: 0, skipped: 0, ...counts, seconds: (performance.now() - startedAt) / 1000 });
   }
 

@@ -20,7 +20,6 @@ export async function packageExtension(vsixPath) {
     }
     const manifest = await readManifest(ROOT);
     for (const key of ['scripts', 'dependencies', 'devDependencies']) delete manifest[key];
-    if (!existsSync(join(stage, manifest.icon))) delete manifest.icon;
     await writeFile(join(stage, 'package.json'), JSON.stringify(manifest, null, 2));
     await writeFile(join(stage, '.vscodeignore'), '');
     await mkdir(dirname(vsixPath), { recursive: true });

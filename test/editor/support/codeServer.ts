@@ -44,6 +44,9 @@ async function start(program: Program, launch: Launch): Promise<Application> {
       viewport: { width: 1280, height: 800 },
       permissions: ['clipboard-read', 'clipboard-write'],
       args: ['--disable-gpu', '--disable-quic'],
+      handleSIGINT: false,
+      handleSIGTERM: false,
+      handleSIGHUP: false,
     }),
   ]);
   ports.set(profile, origin.port);

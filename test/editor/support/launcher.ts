@@ -44,6 +44,8 @@ export function installOnce(): Promise<Installation> {
 }
 
 async function install(): Promise<Installation> {
+  // The editor is ended by `exit` listeners, which a fatal signal would skip.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit(1));
   const folder = mkdtempSync(join(tmpdir(), 'pb-install-'));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   const [launcher, vsix] = await Promise.all([findLauncher(), process.env.PATCHBAY_VSIX ?? packageInto(folder)]);
