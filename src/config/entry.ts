@@ -43,9 +43,9 @@ export function idProblem(id: string): string | undefined {
 /** The known key that `key` is probably a slip for. */
 export function likelyKey(key: string, known: readonly string[]): string | undefined {
   const folded = foldKey(key.slice(0, 40));
-  const [best] = known
-    .map((name) => ({ name, edits: distance(folded, foldKey(name)) }))
-    .sort((a, b) => a.edits - b.edits);
+  const letters = (text: string): string => [...text].sort().join('');
+  const editsTo = (name: string): number => (letters(name) === letters(folded) ? 1 : distance(folded, name));
+  const [best] = known.map((name) => ({ name, edits: editsTo(foldKey(name)) })).sort((a, b) => a.edits - b.edits);
   return best && best.edits <= (folded.length > 3 ? 2 : 1) ? best.name : undefined;
 }
 

@@ -64,7 +64,13 @@ class Resolver {
     const present = { ...entry, env: this.withoutAbsent('env'), headers: this.withoutAbsent('headers') };
 
     const values = mapTemplates(present, (template, path) => valueOf(this.at(template, path)));
-    const descriptions = mapTemplates(present, (template, path) => describe(pinTarget(this.at(template, path), path)));
+    const commandFields =
+      isPath(values.command ?? '') && !isAbsolute(values.command ?? '') ? ['command', 'cwd'] : ['command'];
+    const descriptions = mapTemplates(present, (template, path) => {
+      const pieces = this.at(template, path);
+      if (path[0] === 'url') return describe(pinOrigin(pieces));
+      return describe(commandFields.includes(String(path[0])) ? pieces.map(pin) : pieces);
+    });
     expander.throwIfUnresolved();
     const caFile = entry.url === undefined ? undefined : await this.readFile('caFile');
     const ca = caFile && { path: caFile.path, pem: caFile.text };
@@ -124,9 +130,9 @@ class Resolver {
     }
     const cwd = resolvePath(quote(this.context.base), fields.cwd ?? '');
     const fromFile = Object.fromEntries([...this.fileVariables].map(([name, value]) => [name, quote(value)]));
-    const isPath = command.includes('/') || command.includes(sep);
+
     const env = { ...fromFile, ...fields.env };
-    return { kind: 'stdio', command: isPath ? resolvePath(cwd, command) : command, args, cwd, env, protocol };
+    return { kind: 'stdio', command: isPath(command) ? resolvePath(cwd, command) : command, args, cwd, env, protocol };
   }
 
   private credentialsOf(values: ServerEntry): string[] {
@@ -151,11 +157,16 @@ function isComplete(pieces: readonly Piece[]): boolean {
   return pieces.every(({ from }) => from !== 'nowhere');
 }
 
+function isPath(command: string): boolean {
+  return command.includes('/') || command.includes(sep);
+}
+
 /** A host variable that decides what is run or contacted counts by its value. */
-function pinTarget(pieces: readonly Piece[], [field]: FieldPath): readonly Piece[] {
-  const pin = (piece: Piece): Piece => (piece.from === 'host' ? literal(piece.value) : piece);
-  if (field === 'command') return pieces.map(pin);
-  if (field !== 'url') return pieces;
+function pin(piece: Piece): Piece {
+  return piece.from === 'host' ? literal(piece.value) : piece;
+}
+
+function pinOrigin(pieces: readonly Piece[]): Piece[] {
   // A stand-in for each secret keeps the description the same before and after the secret is entered.
   const texts = pieces.map(({ from, value }) => (from === 'secret' ? 'secret' : value));
   const spans = originSpans(texts.join(''));

@@ -150,7 +150,7 @@ export class DialectReader {
   private readTimeouts(): void {
     const { document } = this.candidate;
     const isOpencode =
-      /^(?:local|remote)$/.test(textField(this.raw, 'type') ?? '') && field(document, 'mcp') !== undefined;
+      /^(?:local|remote)$/.test(textField(this.candidate.raw, 'type') ?? '') && field(document, 'mcp') !== undefined;
     const seconds = (key: string): number => Number(this.take(key));
     const timeouts = {
       connectSeconds:

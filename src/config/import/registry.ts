@@ -126,7 +126,7 @@ function remoteOption(item: unknown): RegistryOption | string {
     return {
       url: valueOf({ value: url, variables: field(item, 'variables'), isRequired: true }, 'url', fill) ?? url,
       transport: isSse ? 'sse' : 'streamable-http',
-      protocol: 'auto',
+      protocol: isSse ? 'legacy' : 'auto',
       ...(Object.keys(headers).length > 0 && { headers }),
     };
   });

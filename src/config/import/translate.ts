@@ -35,8 +35,10 @@ export function translate(candidate: Candidate, fileName: string | undefined): T
   const { entry, problems } = normalizeEntry({ ...(variables ? leftovers : raw), ...variables?.entry });
   if (!entry) return { notes: problems.map(({ message }) => message) };
 
+  // SSE exists only in the older revisions.
+  const negotiates = entry.url !== undefined && entry.transport !== 'sse';
   const extraction = extractSecrets(
-    withoutEmptyFields(entry.url ? { ...entry, protocol: entry.protocol ?? 'auto' } : entry),
+    withoutEmptyFields({ ...entry, protocol: entry.protocol ?? (negotiates ? 'auto' : undefined) }),
   );
   const dropped = [
     ...unknownKeys.filter((key) => !isDecoration(key) && !isEmpty(leftovers[key])),

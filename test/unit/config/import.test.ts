@@ -1,0 +1,245 @@
+import assert from 'node:assert/strict';
+import { parseImport, type ImportOptions } from '../../../src/config/import';
+
+function entries(source: string | object, options?: ImportOptions) {
+  const { drafts, problems } = parseImport(typeof source === 'string' ? source : JSON.stringify(source), options);
+  assert.deepEqual(problems, []);
+  return Object.fromEntries(drafts.map(({ id, entry }) => [id, entry]));
+}
+const one = (entry: object, options?: ImportOptions) => entries({ mcpServers: { a: entry } }, options).a;
+
+describe('import of pasted text', () => {
+  const body = '"command": "npx", "args": ["-y", "@acme/server-notes"]';
+  const member = `"notes": { ${body} }`;
+  const wrapped = `{ "mcpServers": {\n${member} } }`;
+  const toml = '[mcp_servers.notes]\ncommand = "npx"\nargs = ["-y", "@acme/server-notes"]\n';
+  const forms: Record<string, string> = {
+    'a wrapper': wrapped,
+    'a bare map': `{ ${member} }`,
+    'one entry': `{ ${body} }`,
+    'the inside of an entry': body,
+    'a fragment': `// mine\n${member},`,
+    'a fragment with the closing braces of its file': `${member}\n  }\n}`,
+    'a wrapper without braces': `"mcpServers": { ${member} },`,
+    'brackets for braces': `"context_servers": [ ${member} ]`,
+    'a wrapper inside a wrapper': `{ "mcpServers": ${wrapped} }`,
+    'a README': `# Notes\n\n\`\`\`sh\nnpx setup-it\n\`\`\`\n\n\`\`\`json\n${wrapped}\n\`\`\`\nOr:\n~~~toml\n${toml}~~~`,
+    'a quotation': toml.replace(/^/gm, '> '),
+    'sentences around it': `Add this:\n${wrapped}\nThen restart.`,
+    'hash comments and an ellipsis': `# where\n{ "mcpServers": {\n...\n${member} } }`,
+    'curly quotes': wrapped.replace(/"([^"]*)"/g, '“$1”'),
+    'a BOM, CRLF and non-breaking spaces': `\uFEFF${toml.replaceAll(' ', '\u00a0').replaceAll('\n', '\r\n')}`,
+    'capital letters': wrapped.replace(/mcpServers|command|args/g, (key) => key.toUpperCase()),
+    'a JavaScript object': "{ mcpServers: { notes: { command: 'npx', args: ['-y', '@acme/server-notes'] } } }",
+    YAML: 'mcpServers:\n  - name: notes\n    command: npx\n    args: [-y, "@acme/server-notes"]',
+    'a command line': '$ npx -y \\\n  @acme/server-notes',
+    'inline code': '`npx -y @acme/server-notes`',
+    'claude mcp add': 'claude mcp add --scope user notes -- npx -y @acme/server-notes',
+    'claude mcp add-json': `claude mcp add-json notes '{ ${body} }'`,
+    'code --add-mcp': `code --add-mcp '{ "name": "notes", ${body} }'`,
+    'an install link': `cursor://anysphere.cursor-deeplink/mcp/install?name=notes&config=${btoa(`{${body}}`)}`,
+    "VS Code's settings": `{ "editor.tabSize": 2, "mcp": { "inputs": [], "servers": { ${member} } } }`,
+    'a dev container': `{ "customizations": { "vscode": { "mcp": { "servers": { ${member} } } } } }`,
+  };
+  for (const [name, text] of Object.entries(forms)) {
+    it(`reads ${name}`, () =>
+      assert.deepEqual(entries(text), { notes: { command: 'npx', args: ['-y', '@acme/server-notes'] } }));
+  }
+
+  it('reads a URL, and states no transport that the source does not', () => {
+    assert.deepEqual(entries(' https://mcp.acme.test/sse\n'), {
+      acme: { url: 'https://mcp.acme.test/sse', protocol: 'auto' },
+    });
+    assert.deepEqual(entries('claude mcp add -t http a https://a.test -H "X-Api-Key: $A_KEY"').a.headers, {
+      'X-Api-Key': '${A_KEY}',
+    });
+  });
+
+  const refused: [string, RegExp][] = [
+    ['', /No MCP server/],
+    ['Dear team, see below.', /No MCP server/],
+    ['{ "tools": [{ "name": "lint", "command": "npm test" }] }', /No MCP server/],
+    ['{ "theme": "dark", "font": 12, "terminal": { "command": "zsh" } }', /No MCP server/],
+    ['Intro\n```json\n{ "a": { "command": "hidden" "args": [] } }\n```', /^Line 3, column 30: A comma is missing/],
+    ['"a": { "command": "x" } }, "b": { "command": "hidden" }', /^Line 1, column/],
+    ['[mcp_servers.a]\ncommand = hidden', /^Line 2, column 11: This is not valid TOML/],
+    ['mcpServers:\n\t- name: hidden', /^Line 2, column 1: .*tab/],
+    ['ws://localhost:1', /http:\/\//],
+    [`{ "a": ${'['.repeat(100_000)}`, /limit of 64 levels/],
+    [`{ "mcpServers": { ${Array.from({ length: 501 }, (_, n) => `"${n}": {}`).join()} } }`, /limit of 500 servers/],
+    [' '.repeat(4 * 1024 * 1024 + 1), /limit of 4 MiB/],
+  ];
+  for (const [text, message] of refused) {
+    it(`names the cause for ${JSON.stringify(text.slice(0, 40))}`, () => {
+      const { drafts, problems } = parseImport(text);
+      assert.deepEqual(drafts, []);
+      assert.match(problems[0], message);
+      assert.doesNotMatch(problems[0], /hidden/);
+    });
+  }
+});
+
+describe("import of a client's dialect", () => {
+  it('reads "timeout" in the unit of its client, or else by its size', () => {
+    const seconds = (timeout: number, fileName?: string) =>
+      one({ command: 'x', timeout }, { fileName }).timeouts!.callSeconds;
+    assert.deepEqual([seconds(1800, '/p/.roo/mcp.json'), seconds(2000, 'C:\\p\\.gemini\\settings.json')], [1800, 2]);
+    assert.deepEqual([seconds(60), seconds(3600), seconds(30_000), seconds(60, '/p/.mcp.json')], [60, 3600, 30, 60]);
+  });
+
+  it('reads Codex', () => {
+    const text = `model = "m"
+      [mcp_servers.a]
+      url = "https://a.test"
+      enabled = false
+      bearer_token_env_var = "A"
+      env_http_headers = { "X-B" = "B" }
+      startup_timeout_sec = 20
+      enabled_tools = ["t"]
+      [mcp_servers.a.tools.t]
+      approval_mode = "auto"`;
+    const headers = { 'X-B': '${env:B?}', Authorization: 'Bearer ${env:A}' };
+    assert.deepEqual(entries(text), {
+      a: {
+        enabled: false,
+        url: 'https://a.test',
+        protocol: 'auto',
+        headers,
+        includeTools: ['t'],
+        timeouts: { connectSeconds: 20 },
+      },
+    });
+  });
+
+  it('reads opencode', () => {
+    const a = { type: 'local', command: ['x', '{env:A}'], environment: { B: '{file:~/b}' }, timeout: 8000 };
+    assert.deepEqual(entries({ mcp: { timeout: { startup: 1 }, servers: { a } }, tools: { a_drop: false } }).a, {
+      command: 'x',
+      args: ['${env:A}'],
+      env: { B: '${secret:b}' },
+      excludeTools: ['drop'],
+      timeouts: { listSeconds: 8 },
+      secretPrompts: { b: 'The value of {file:~/b}' },
+    });
+  });
+
+  it('reads Gemini CLI', () => {
+    const mcpServers = { a: { httpUrl: 'https://a.test', headers: { A: '$a' } }, b: { command: 'x' } };
+    assert.deepEqual(entries({ mcp: { allowed: ['a'] }, mcpServers }, { fileName: '.gemini/settings.json' }), {
+      a: { url: 'https://a.test', transport: 'streamable-http', protocol: 'auto', headers: { A: '${a}' } },
+      b: { command: 'x', enabled: false },
+    });
+  });
+
+  it("reads Zed, without its profiles, and says why an extension's server is skipped", () => {
+    const context_servers = { a: { command: { path: 'x', env: null }, settings: {} }, b: { settings: {} } };
+    const agent = { profiles: { write: { context_servers: { a: { tools: {} } } } } };
+    const { drafts, problems } = parseImport(JSON.stringify({ agent, context_servers, context_server_timeout: 90 }));
+    assert.deepEqual(drafts, [{ id: 'a', entry: { command: 'x', timeouts: { callSeconds: 90 } }, secrets: {} }]);
+    assert.match(problems.join('\n'), /^"b" was skipped. A Zed extension provides it[^\n]*$/);
+  });
+
+  it('reads Continue, and keeps numbers as written', () => {
+    const text =
+      'mcpServers:\n  - name: My Docs\n    command: x\n    args: [1.10, ${{ secrets.KEY }}]\n    connectionTimeout: 5000';
+    assert.deepEqual(entries(text), {
+      'My Docs': { command: 'x', args: ['1.10', '${secret:KEY}'], timeouts: { connectSeconds: 5 } },
+    });
+  });
+
+  it("reads Claude Code's user file for this folder only", () => {
+    const projects = {
+      '/here': { mcpServers: { b: { command: '${CLAUDE_PROJECT_DIR}/b' } }, disabledMcpServers: ['b'] },
+      '/there': { mcpServers: { c: { command: 'c' } } },
+    };
+    assert.deepEqual(entries({ mcpServers: { a: { command: 'a' } }, projects }, { folder: '/here' }), {
+      a: { command: 'a' },
+      b: { command: '${workspaceFolder}/b', enabled: false },
+    });
+  });
+
+  it("reads a registry's server.json, in the old schema too", () => {
+    const variables = [{ name: 'KEY', isSecret: true, isRequired: true, description: 'Your key' }, { name: 'LEVEL' }];
+    const packageArguments = [
+      { type: 'named', name: '--port', default: '1' },
+      { type: 'positional', valueHint: 'extra' },
+    ];
+    const item = {
+      registryType: 'oci',
+      identifier: 'acme/a',
+      version: '1.0',
+      environmentVariables: variables,
+      packageArguments,
+    };
+    assert.deepEqual(entries({ name: 'io.acme/a', packages: [{ registryType: 'mcpb' }, item] })['io.acme/a'], {
+      command: 'docker',
+      args: ['run', '-i', '--rm', '-e', 'KEY', '-e', 'LEVEL', 'acme/a:1.0', '--port', '1'],
+      env: { KEY: '${secret:KEY}', LEVEL: '${env:LEVEL?}' },
+      secretPrompts: { KEY: 'Your key' },
+    });
+    const headers = [{ name: 'Authorization', value: 'Bearer {token}', is_required: true }];
+    const remote = entries({ name: 'a', remotes: [{ transport_type: 'sse', url: 'https://a.test', headers }] }).a;
+    assert.deepEqual([remote.transport, remote.headers], ['sse', { Authorization: 'Bearer ${secret:token}' }]);
+  });
+
+  it('turns an input into a secret with its prompt, and a placeholder into a missing one', () => {
+    const inputs = [
+      { id: 'k', description: 'API key', password: true, default: 'hidden' },
+      { id: 'unused', description: 'x' },
+    ];
+    const a = { url: 'https://<host>/mcp', headers: { A: '${input:k}', Authorization: 'Bearer YOUR_KEY_HERE' } };
+    const [{ entry, secrets }] = parseImport(JSON.stringify({ inputs, servers: { a } })).drafts;
+    assert.deepEqual(
+      [entry.url, entry.headers],
+      ['https://${secret:host}/mcp', { A: '${secret:k}', Authorization: 'Bearer ${secret:token}' }],
+    );
+    assert.deepEqual([entry.secretPrompts, secrets], [{ host: 'The value of <host>', k: 'API key' }, {}]);
+  });
+
+  it('escapes what only looks like a variable', () => {
+    const script = 'cd ${workspaceFolder}; for f in *; do echo ${f%.*} ${HOME} $MY_VAR; done';
+    assert.deepEqual(one({ command: 'wsl', args: ['bash', '-lc', script, '${HOME}', 'pa$$word'] }).args!.slice(2), [
+      'cd ${workspaceFolder}; for f in *; do echo $${f%.*} $${HOME} $MY_VAR; done',
+      '${HOME}',
+      'pa$$word',
+    ]);
+    assert.equal(
+      one({ command: 'npx', args: ['mcp-remote', '--header', 'A:${A}'], env: { A: 'b' } }).args![2],
+      'A:$${A}',
+    );
+  });
+
+  it('never carries a right over, and says so', () => {
+    const rights = { autoApprove: ['t'], alwaysAllow: ['t'], trust: true, headersHelper: 'x' };
+    const { drafts, servers } = parseImport(JSON.stringify({ a: { command: 'x', ...rights } }));
+    assert.deepEqual(drafts[0].entry, { command: 'x' });
+    assert.deepEqual(
+      servers[0].notes.map((note) => /^"(\w+)".*not carried over/.exec(note)?.[1]),
+      Object.keys(rights),
+    );
+  });
+
+  it('renames a taken name, and skips what is there already or invalid, each with its reason', () => {
+    const text =
+      '{ "mcpServers": { "a": { "cmd": "x" }, "a-2": { "cmd": "x" }, "same": { "cmd": "y" }, "bad": 1, "__proto__": { "cmd": "x" } } }';
+    const existingEntry = (id: string) => (id === 'same' ? { command: 'y' } : undefined);
+    const { servers, drafts, problems } = parseImport(text, { existingIds: ['a', 'same'], existingEntry });
+    assert.deepEqual(
+      servers.map(({ outcome }) => outcome),
+      ['renamed', 'added', 'skipped', 'skipped', 'skipped'],
+    );
+    assert.deepEqual(
+      drafts.map(({ id }) => id),
+      ['a-3', 'a-2'],
+    );
+    assert.match(problems.join(), /here already.*must be an object.*reserved word/);
+  });
+
+  it("warns of a duplicate key, and of the double start only for the editor's own files", () => {
+    const warnings = (fileName: string, more = '') =>
+      parseImport(`{ ${more} "a": { "command": "x" } }`, { fileName }).warnings.join();
+    assert.match(warnings('/p/.vscode/mcp.json') + warnings('/p/.mcp.json'), /twice.*twice/);
+    assert.equal(warnings('/p/.cursor/mcp.json'), '');
+    assert.match(warnings('a.json', '"a": {},'), /Duplicate key "a"/);
+  });
+});
