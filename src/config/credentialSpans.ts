@@ -21,17 +21,22 @@ const URL_PASSWORD = /:\/\/[^\s/:@]{0,200}:(?<value>[^\s/]{1,500})@/dg;
 const URL_USER = /:\/\/(?<value>[^\s/:@]{16,500})@/dg;
 const HTTP_URL = /\bhttps?:\/\/[^\s/]{1,300}(?<value>\/[^\s?#"']*)/dg;
 const BEARER = /\bBearer\s+(?<value><[^<>]{1,100}>|[^\s"',\\]{8,})/dg;
-const KEY = String.raw`(?<![\w.-])(?<key>[\w.-]{1,100})`;
-/** A name and its value inside a longer text. The look-aheads let one pair hold another, as in `--env=TOKEN=x`. */
-const PAIRS = [
-  String.raw`(?<=[?&])${KEY}=(?=(?<value>[^&#\s"']{1,8000}))`,
-  String.raw`^(?:--?[\w-]{1,100}=)?${KEY}=(?=(?<value>[^\s"';][^\s;]*)$)`,
-  String.raw`${KEY}=(?=(?<quote>["'])(?<value>[^"']{1,8000})\k<quote>)`,
-  String.raw`${KEY}=(?=(?<value><[^<>]{1,100}>|[^\s"';&]{1,8000}))`,
-  String.raw`"${KEY}\\?"\s{0,9}:\s{0,9}\\?"(?<value>(?:[^"\\]|\\[^"]){1,8000})`,
-  String.raw`(?<=^|["'=])${KEY}:(?!//) ?(?<value>[^"'\n]{1,8000})`,
-  String.raw`(?<=\s)(?<key>--[\w-]{1,100}) +["']?(?<value>[^\s"'-][^\s"';&|]*)`,
-].map((source) => new RegExp(source, 'dg'));
+/** How a name, and then its value, are written inside a longer text. */
+const PAIRS: readonly { readonly name: RegExp; readonly value: RegExp }[] = [
+  // ?key=value
+  { name: /[?&](?<key>[\w.-]{1,100})=/g, value: /(?<value>[^&#\s"']+)/dy },
+  // A whole argument: --flag=value, NAME=value or --env=NAME=value
+  { name: /^(?:--?[\w-]{1,100}=)?(?<key>[\w.-]{1,100})=/g, value: /(?<value>[^\s"';][^\s;]*)$/dy },
+  // NAME="value" and NAME=value, in a script or a connection string
+  { name: /(?<![\w.-])(?<key>[\w.-]{1,100})=/g, value: /["'](?<value>[^"']+)["']/dy },
+  { name: /(?<![\w.-])(?<key>[\w.-]{1,100})=/g, value: /(?<value><[^<>]{1,100}>|[^\s"';&]+)/dy },
+  // JSON, perhaps with escaped quotes
+  { name: /"(?<key>[\w.-]{1,100})\\?"\s{0,9}:\s{0,9}\\?"/g, value: /(?<value>[^"]+?)\\?"/dy },
+  // Header: value
+  { name: /(?<=^|["'=])(?<key>[\w.-]{1,100}):(?!\/\/) ?/g, value: /(?<value>[^"'\n]+)/dy },
+  // --flag value, in a script
+  { name: /(?<=\s)(?<key>--[\w-]{1,100}) +["']?/g, value: /(?<value>[^\s"'-][^\s"';&|]*)/dy },
+];
 
 /** The name that a field's text goes by: its variable or header, or the flag before it. */
 export function keyAt(entry: Pick<ServerEntry, 'args'>, [field, step]: FieldPath): string {
@@ -43,13 +48,11 @@ export function keyAt(entry: Pick<ServerEntry, 'args'>, [field, step]: FieldPath
 
 /** In order, and never overlapping. Each finder yields to those before it. */
 export function credentialSpans(key: string, text: string): CredentialSpan[] {
-  const whole = namedValue(key, text, 0);
+  const whole = namedValue(key, { value: text, start: 0 });
   if (whole) return [whole];
   const found = [
     ...matches(URL_PASSWORD, text).map((match) => spanOf(match, 'password')),
-    ...PAIRS.flatMap((pattern) => matches(pattern, text)).flatMap(
-      ({ key: name, value, start }) => namedValue(name, value, start) ?? [],
-    ),
+    ...PAIRS.flatMap((pair) => namedValues(pair, text)),
     ...matches(BEARER, text).map((match) => spanOf(match, 'token')),
     ...matches(SHAPES, text).map((match) => spanOf(match, 'token')),
     ...matches(URL_USER, text).flatMap((match) => (looksRandom(match.value) ? spanOf(match, 'key') : [])),
@@ -62,24 +65,36 @@ export function credentialSpans(key: string, text: string): CredentialSpan[] {
 }
 
 interface Match {
-  readonly key: string;
   readonly value: string;
   readonly start: number;
 }
 
 function matches(pattern: RegExp, text: string): Match[] {
-  return [...text.matchAll(pattern)].map((match) => ({
-    key: match.groups?.key?.replace(/^-+/, '') ?? '',
-    value: match.groups?.value ?? match[0],
-    start: match.indices?.groups?.value?.[0] ?? match.index,
-  }));
+  return [...text.matchAll(pattern)].map(toMatch);
 }
 
-function spanOf({ value, start }: Omit<Match, 'key'>, name: string): CredentialSpan {
+function toMatch(match: RegExpExecArray): Match {
+  return { value: match.groups?.value ?? match[0], start: match.indices?.groups?.value?.[0] ?? match.index };
+}
+
+function namedValues(pair: (typeof PAIRS)[number], text: string): CredentialSpan[] {
+  const spans: CredentialSpan[] = [];
+  for (const name of text.matchAll(pair.name)) {
+    const key = name.groups?.key?.replace(/^-+/, '') ?? '';
+    if (name.index < (spans.at(-1)?.end ?? 0) || !isCredentialKey(key)) continue;
+    pair.value.lastIndex = name.index + name[0].length;
+    const match = pair.value.exec(text);
+    const span = match && namedValue(key, toMatch(match));
+    if (span) spans.push(span);
+  }
+  return spans;
+}
+
+function spanOf({ value, start }: Match, name: string): CredentialSpan {
   return { start, end: start + value.length, name };
 }
 
-function namedValue(key: string, text: string, offset: number): CredentialSpan | undefined {
+function namedValue(key: string, { value: text, start: offset }: Match): CredentialSpan | undefined {
   if (!isCredentialKey(key)) return undefined;
   const value = text.trim().replace(AUTH_SCHEME, '');
   if (isPlainValue(value) || /^https?:\/\//.test(value)) return undefined;

@@ -1,4 +1,4 @@
-import { applyEdits, type Edit, type Node } from 'jsonc-parser';
+import type { Edit, Node } from 'jsonc-parser';
 import type { FieldPath } from '../contracts/config';
 import { canonicalJson, isRecord } from '../contracts/json';
 import { endOf, nodeAt, parseJsonTree, propertiesOf, propertyOf, valueOfNode } from './jsonTree';
@@ -195,7 +195,13 @@ export class JsonEditor {
 
   private apply(...edits: Edit[]): void {
     if (edits.length === 0) return;
-    this.current = applyEdits(this.current, edits);
+    let text = '';
+    let position = 0;
+    for (const edit of edits.toSorted((a, b) => a.offset - b.offset)) {
+      text += this.current.slice(position, edit.offset) + edit.content;
+      position = endOf(edit);
+    }
+    this.current = text + this.current.slice(position);
     this.tree = undefined;
   }
 }

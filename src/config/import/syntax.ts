@@ -2,6 +2,7 @@ import { parse as parseToml, TomlError } from 'smol-toml';
 import { parseDocument as parseYaml } from 'yaml';
 import { LIMITS } from '../../contracts/limits';
 import { failure } from '../../contracts/problem';
+import { TextError } from '../jsonTree';
 import { readPastedJson } from './pastedJson';
 
 /** The YAML parser takes about a second for each megabyte, and the editor waits meanwhile. */
@@ -86,12 +87,15 @@ function readYaml(text: string): unknown {
     merge: true,
     customTags: ['bool', 'null'],
     logLevel: 'silent',
+    prettyErrors: false,
   });
   const [error] = document.errors;
   if (error) {
-    const { line = 1, col = 1 } = error.linePos?.[0] ?? {};
-    const reason = error.code.toLowerCase().replaceAll('_', ' ');
-    throw failure('config', `Line ${line}, column ${col}: This is not valid YAML (${reason}).`);
+    throw new TextError(
+      `This is not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')}).`,
+      source,
+      error.pos[0],
+    );
   }
   return document.toJS({
     reviver: (_key, value) => (typeof value === 'string' ? value.replace(/\$‹([\w./-]+)›/g, '$${{ $1 }}') : value),
