@@ -11,7 +11,7 @@ export interface CommandLine {
 
 const LINE_CONTINUATION = /[ \t][\\^`][ \t]*\r?\n/g;
 /** A backslash escapes only a space or a quote, so that Windows paths need no doubling. */
-const PIECE = /"((?:\\"(?!\s|$)|[^"])*)"|'([^']*)'|\\([ "'])|(\$\{[^{}]{0,500}\}|\S)|\s+/g;
+const PIECE = /"((?:\\"(?!\s|$)|[^"])*)"|'([^']*)'|\\([ "'])|(\$\{[^{}]{0,500}\}|[^\s"'\\$]+|\S)|\s+/g;
 const SHELL_OPERATOR = /^(?:&&?|\|\|?|;|<|\d?>.*|\$\(.*)$/;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 const LAUNCHER =

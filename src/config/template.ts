@@ -1,7 +1,7 @@
 import type { FieldPath, ServerEntry } from '../contracts/config';
 import { isRecord } from '../contracts/json';
 
-export const EDITOR_VARIABLES = ['workspaceFolder', 'workspaceFolderBasename', 'userHome', 'pathSeparator', '/'];
+const EDITOR_VARIABLES = ['workspaceFolder', 'workspaceFolderBasename', 'userHome', 'pathSeparator', '/'];
 const TEMPLATE_FIELDS = ['command', 'args', 'cwd', 'url', 'headers', 'env', 'envFile', 'oauth', 'caFile'] as const;
 
 /** `$${`, or a `${…}` whose default may hold further ones. */

@@ -1,8 +1,8 @@
-import { DAY_SECONDS } from '../../contracts/configSchema';
 import { foldKey } from '../spelling';
 import { optionalReference } from '../template';
 import type { Client } from './clients';
 import { asList, entriesOf, field, textField } from './fields';
+import { readTimeouts, TIMEOUT_KEYS } from './timeouts';
 import type { Candidate } from './types';
 
 /** Keys that let tools run unasked, or that run a command. Only the user can grant that, here. */
@@ -10,8 +10,7 @@ const RIGHTS = /^(?:autoapproved?(?:tools)?|alwaysallow|trust|headershelper|defa
 /** Keys that describe a server, or that only their own client needs. Nobody misses them. */
 const DECORATION =
   /^(?:name|id|title|description|source|gallery|version|metadata|registry|icon|scope|remoteconfigured|.?comments?|\W.*)$/;
-/** The longest `timeout` that the clients which count in seconds accept. */
-const MOST_SECONDS = 3600;
+const DENY_LISTS = ['disabledMcpServers', 'disabledMcpjsonServers', 'excludeMCPServers'];
 
 export function grantsRights(key: string): boolean {
   return RIGHTS.test(foldKey(key));
@@ -50,9 +49,11 @@ export class DialectReader {
     return value;
   }
 
-  private addTo(name: string, entries: readonly (readonly [string, unknown])[]): void {
-    if (entries.length === 0) return;
-    this.raw[name] = { ...Object.fromEntries(entries), ...Object.fromEntries(entriesOf(this.take(name))) };
+  /** What the entry has under that name already wins. */
+  private addTo(name: string, more: unknown): void {
+    if (entriesOf(more).length === 0) return;
+    const own = Object.fromEntries(entriesOf(this.take(name)));
+    this.raw[name] = { ...own, ...Object.fromEntries(entriesOf(more)), ...own };
   }
 
   private dropRights(): void {
@@ -61,8 +62,8 @@ export class DialectReader {
       const value = this.take(key);
       return Array.isArray(value) ? value.length > 0 : Boolean(value);
     });
-    if (entriesOf(field(this.raw, 'tools')).some(([, tool]) => field(tool, 'approvalMode')))
-      granted.push('approval_mode');
+    const tools = entriesOf(field(this.raw, 'tools'));
+    if (tools.some(([, tool]) => field(tool, 'approvalMode'))) granted.push('approval_mode');
     for (const key of granted) {
       const right = foldKey(key) === 'headershelper' ? 'runs a command' : 'lets tools run without asking';
       this.notes.push(`"${key}" ${right}, so it is not carried over.`);
@@ -84,100 +85,67 @@ export class DialectReader {
     this.notes.push(`It has both a command and a URL. The ${isRemote ? 'URL' : 'command'} was taken.`);
   }
 
+  /** Claude Code and Gemini CLI keep their switches in lists outside the entry. */
   private readSwitches(): void {
     const { name, document } = this.candidate;
     const mcp = field(document, 'mcp');
-    const allowed = field(mcp, 'allowed') ?? field(document, 'allowMCPServers');
-    const lists = ['disabledMcpServers', 'disabledMcpjsonServers', 'excludeMCPServers'].map((key) =>
-      field(document, key),
-    );
-    const isListedOff = [...lists, field(mcp, 'excluded')].some((list) => asList(list).includes(name));
-    const isOff =
-      /^true$/i.test(textField(this.raw, 'disabled') ?? '') || /^false$/i.test(textField(this.raw, 'enabled') ?? '');
+    const allowed = asList(field(mcp, 'allowed') ?? field(document, 'allowMCPServers'));
+    const denied = [field(mcp, 'excluded'), ...DENY_LISTS.map((key) => field(document, key))].flatMap(asList);
+    const says = (key: string, word: string): boolean => textField(this.raw, key)?.toLowerCase() === word;
+    const isOff = says('disabled', 'true') || says('enabled', 'false');
+    const isUnlisted = allowed.length > 0 && !allowed.includes(name);
     this.take('disabled');
     this.take('enabled');
-    if (isOff || isListedOff || (asList(allowed).length > 0 && !asList(allowed).includes(name)))
-      this.raw.enabled = false;
+    if (isOff || isUnlisted || denied.includes(name)) this.raw.enabled = false;
   }
 
   /** Copilot has a list of names; Codex a table for each tool; opencode switches `server_tool` for the whole file. */
   private readToolLists(): void {
+    const { name: server = '', document } = this.candidate;
     const tools = this.take('tools');
     const named = asList(tools).filter((tool) => typeof tool === 'string');
     if (named.length > 0 && !named.includes('*')) this.raw.includeTools ??= named;
-    const prefix = `${this.candidate.name}_`;
-    const off = [
-      ...entriesOf(tools).flatMap(([name, tool]) => (field(tool, 'enabled') === false ? name : [])),
-      ...entriesOf(field(this.candidate.document, 'tools')).flatMap(([name, isOn]) =>
-        isOn === false && name.startsWith(prefix) && !name.includes('*') ? name.slice(prefix.length) : [],
-      ),
-    ];
-    const excluded = [...asList(this.take('excludeTools')), ...asList(this.take('disabledTools')), ...off];
+
+    const excluded = [this.take('excludeTools') ?? [], this.take('disabledTools') ?? []].flat();
+    for (const [name, tool] of entriesOf(tools)) if (field(tool, 'enabled') === false) excluded.push(name);
+    for (const [pattern, isOn] of entriesOf(field(document, 'tools'))) {
+      if (isOn !== false || !pattern.startsWith(server)) continue;
+      if (pattern.includes('*')) this.notes.push(`The tools that "${pattern}" switches off there are on here.`);
+      else if (pattern.startsWith(`${server}_`)) excluded.push(pattern.slice(server.length + 1));
+    }
     if (excluded.length > 0) this.raw.excludeTools = [...new Set(excluded)];
   }
 
   /** Codex names the host's variables in place of writing references. It passes on only those that are set. */
   private readForwardedVariables(): void {
-    const names = asList(this.take('envVars')).map((item) =>
-      typeof item === 'string' ? item : textField(item, 'name'),
-    );
-    this.addTo(
-      'env',
-      names.flatMap((name) => (name ? [[name, optionalReference(name)] as const] : [])),
-    );
-    const headers = entriesOf(this.take('envHttpHeaders')).map(
-      ([name, variable]) => [name, optionalReference(String(variable))] as const,
-    );
-    const [variable, token] = [this.take('bearerTokenEnvVar'), this.take('bearerToken') ?? this.take('apiKey')];
-    const bearer = typeof variable === 'string' ? `\${env:${variable}}` : token;
-    this.addTo('headers', [
-      ...headers,
-      ...(typeof bearer === 'string' ? [['Authorization', `Bearer ${bearer}`] as const] : []),
-    ]);
-    const scopes = this.take('scopes');
-    if (scopes) this.addTo('oauth', [['scopes', scopes]]);
+    for (const item of asList(this.take('envVars'))) {
+      const name = typeof item === 'string' ? item : textField(item, 'name');
+      if (name) this.addTo('env', { [name]: optionalReference(name) });
+    }
+    for (const [header, variable] of entriesOf(this.take('envHttpHeaders'))) {
+      this.addTo('headers', { [header]: optionalReference(String(variable)) });
+    }
   }
 
   private readRequestOptions(): void {
-    for (const options of [this.take('requestOptions'), this.take('requestInit')]) {
-      this.addTo('headers', entriesOf(field(options, 'headers')));
-      this.raw.caFile ??= textField(options, 'caBundlePath');
-      if (field(options, 'verifySsl') === false)
-        this.notes.push('Certificates are always checked. Set a "caFile" instead.');
-    }
+    if (field(this.raw, 'command')) return;
+    const variable = this.take('bearerTokenEnvVar');
+    const token =
+      typeof variable === 'string' ? `\${env:${variable}}` : (this.take('bearerToken') ?? this.take('apiKey'));
+    if (token && typeof token === 'string') this.addTo('headers', { Authorization: `Bearer ${token}` });
+    const scopes = this.take('scopes');
+    if (scopes) this.addTo('oauth', { scopes });
+
+    const options = this.take('requestOptions') ?? this.take('requestInit');
+    this.addTo('headers', field(options, 'headers'));
+    this.raw.caFile ??= textField(options, 'caBundlePath');
+    if (field(options, 'verifySsl') === false) this.notes.push('Certificates are always checked. Set a "caFile".');
   }
 
   private readTimeouts(): void {
-    const { document } = this.candidate;
-    const isOpencode =
-      /^(?:local|remote)$/.test(textField(this.candidate.raw, 'type') ?? '') && field(document, 'mcp') !== undefined;
-    const seconds = (key: string): number => Number(this.take(key));
-    const timeouts = {
-      connectSeconds:
-        seconds('startupTimeoutSec') || (seconds('startupTimeoutMs') || seconds('connectionTimeout')) / 1000,
-      listSeconds: isOpencode ? seconds('timeout') / 1000 : NaN,
-      callSeconds: seconds('toolTimeoutSec') || this.callSeconds() || Number(field(document, 'context_server_timeout')),
-    };
-    const stated = Object.entries(timeouts).filter(([, value]) => value > 0);
-    this.addTo(
-      'timeouts',
-      stated.map(([name, value]) => [name, Math.min(Math.max(value, 1), DAY_SECONDS)]),
-    );
-  }
-
-  /** People copy `timeout` between clients that disagree on its unit, so its size has the last word. */
-  private callSeconds(): number {
-    const written = this.take('timeout');
-    const timeout = Number(written);
-    if (!(timeout > 0)) {
-      if (written) this.notes.push('"timeout" is not a number, so it is left out.');
-      return NaN;
-    }
-    const hasGeminiKeys = ['trust', 'httpUrl'].some((key) => field(this.candidate.raw, key) !== undefined);
-    const unit = this.client?.timeoutUnit ?? (hasGeminiKeys ? 'milliseconds' : undefined);
-    const isMilliseconds = timeout > MOST_SECONDS || (unit === 'milliseconds' && timeout >= 1000);
-    const read = isMilliseconds ? 'milliseconds' : 'seconds';
-    if (read !== unit) this.notes.push(`"timeout": ${timeout} was read as ${read}.`);
-    return isMilliseconds ? timeout / 1000 : timeout;
+    const { timeouts, notes } = readTimeouts(this.candidate, this.client);
+    for (const key of TIMEOUT_KEYS) this.take(key);
+    this.addTo('timeouts', timeouts);
+    this.notes.push(...notes);
   }
 }

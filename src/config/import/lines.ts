@@ -1,3 +1,4 @@
+import { LIMITS } from '../../contracts/limits';
 import { failure } from '../../contracts/problem';
 import { isLauncher, pairsOf, parseCommandLine, programName } from '../commandLine';
 import { candidatesIn } from './candidates';
@@ -36,7 +37,11 @@ export function candidatesInLines(text: string): Candidate[] {
     .match(/(?:'\{[^']*'|[^\n])+/g)
     ?.map((line) => line.trim().replace(/^(?:[$>%]|PS[^>]*>)\s+/, ''))
     .filter((line) => line !== '' && !/^(?:#|\/\/)/.test(line) && !SETUP_STEP.test(line));
-  const candidates = (lines ?? []).flatMap((line) => candidatesInLine(line, lines?.length === 1));
+  const candidates: Candidate[] = [];
+  for (const line of lines ?? []) {
+    candidates.push(...candidatesInLine(line, lines?.length === 1));
+    if (candidates.length > LIMITS.configServers) break;
+  }
   if (candidates.length === 0) throw failure('config', NOT_A_SERVER);
   return candidates;
 }
@@ -63,7 +68,7 @@ function looksLikeCommand(line: string, isAlone: boolean): boolean {
     return true;
   if (/^["']?(?:[.~]{0,2}[\\/]|[A-Za-z]:[\\/]|\$\{)/.test(first) || /^[A-Z_][A-Z\d_]*=\S* +\S/.test(line)) return true;
   const isName = /^[a-z\d][\w./\\-]*$/.test(first);
-  return isAlone && isName && (/mcp|server|[\\/]/.test(first) || second === 'mcp' || / --?[a-z]/.test(line));
+  return isAlone && isName && (/mcp|server|[\\/_-]/.test(first) || second === 'mcp' || / --?[a-z]/.test(line));
 }
 
 /** The "Install in VS Code" and "Add to Cursor" buttons of a README. */

@@ -97,9 +97,13 @@ function readYaml(text: string): unknown {
       error.pos[0],
     );
   }
-  return document.toJS({
-    reviver: (_key, value) => (typeof value === 'string' ? value.replace(/\$‹([\w./-]+)›/g, '$${{ $1 }}') : value),
-  });
+  try {
+    return document.toJS({
+      reviver: (_key, value) => (typeof value === 'string' ? value.replace(/\$‹([\w./-]+)›/g, '$${{ $1 }}') : value),
+    });
+  } catch {
+    throw failure('config', 'Its YAML aliases are undefined, circular or too many. Write the values out.');
+  }
 }
 
 function isDeeperThan(levels: number, value: unknown): boolean {

@@ -4,21 +4,32 @@ import { isCredential } from '../../contracts/credentials';
 import { clip } from '../../contracts/text';
 import { programName } from '../commandLine';
 import { secretNames } from '../resolve';
-import {
-  EDITOR_VARIABLES,
-  escapeTemplate,
-  mapTemplates,
-  parseTemplate,
-  secretReference,
-  toSecretName,
-} from '../template';
+import { escapeTemplate, mapTemplates, parseTemplate, secretReference, toSecretName } from '../template';
 import { mayBeHttpUrl } from '../url';
 import { clientOf, GEMINI } from './clients';
 import { asList, field, textField } from './fields';
 
-/** Patchbay's own escape; Continue's `${{ … }}`; `${…}`; opencode's `{env:X}`; Gemini's `$X`; PowerShell's `$env:X`. */
-const VARIABLE =
-  /\$\$\{|\$\{\{\s*(?:secrets|inputs|env)\.(?<block>[\w./-]+)\s*\}\}|\$\{(?<body>(?:[^{}]|\{[^{}]{0,500}\}){0,500})\}|\$?\{(?<kind>env|file):(?<target>[^{}]{1,500})\}|(?<![\w$])\$(?<powershell>env:)?(?<bare>[A-Za-z_]\w*)/g;
+const VARIABLE = new RegExp(
+  [
+    // Escaped already
+    /\$\$\{/,
+    // Continue's ${{ secrets.X }}
+    /\$\{\{\s*(?:secrets|inputs|env)\.(?<block>[\w./-]+)\s*\}\}/,
+    // ${…}
+    /\$\{(?<body>(?:[^{}]|\{[^{}]{0,500}\}){0,500})\}/,
+    // opencode's {env:X} and {file:path}
+    /\{(?<kind>env|file):(?<target>[^{}]{1,500})\}/,
+    // Gemini's $X, and PowerShell's $env:X
+    /(?<![\w$])\$(?<powershell>env:)?(?<bare>[A-Za-z_]\w*)/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
+/** Outside Gemini's file, any other `$name` is more often part of a password or a query. */
+const LIKELY_VARIABLE = /^(?:[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|HOME|PWD|PATH|USER|TOKEN)$/;
+const PLUGIN_FOLDER = /^(?:CLAUDE_PLUGIN_ROOT|extensionPath|__dirname)$/;
+const KNOWN_TO_SHELLS = /^(?:HOME|PATH|USER|PWD)$/;
 const WORKSPACE =
   /^(?:workspaceRoot|workspaceFolder:.*|(?:local|container)WorkspaceFolder|CLAUDE_PROJECT_DIR|(?:env:)?PWD|cwd)(?::-.*)?$/;
 /** Values that only the other client can supply, so the user is asked. */
@@ -34,68 +45,73 @@ export interface Translation {
 
 /** Rewrites other clients' variables as Patchbay's, and escapes text that only looks like one. */
 export function translateVariables(entry: ServerEntry, document: unknown, fileName: string | undefined): Translation {
-  const notes = new Set<string>();
-  const prompts: Record<string, string> = {};
-  const isGemini = clientOf(fileName) === GEMINI;
+  const translator = new Translator(entry, fileName);
+  const translated = mapTemplates(entry, (template, path) => translator.translate(template, path));
+  const used = secretNames(translated);
+  const known = Object.entries({ ...translator.prompts, ...inputPrompts(document), ...entry.secretPrompts });
+  const secretPrompts = Object.fromEntries(known.filter(([name]) => used.includes(name)));
+  return { entry: { ...translated, secretPrompts }, notes: [...translator.notes] };
+}
 
-  const ask = (name: string, source: string): string => {
-    prompts[toSecretName(name)] = `The value of ${clip(source, 200)}`;
-    return secretReference(toSecretName(name));
-  };
+class Translator {
+  readonly notes = new Set<string>();
+  readonly prompts: Record<string, string> = {};
 
-  const translateBraced = (source: string, body: string, path: FieldPath): string => {
-    if (WORKSPACE.test(body) && !(body === 'PWD' && isScript(entry, path))) return '${workspaceFolder}';
-    if (/^(?:CLAUDE_PLUGIN_ROOT|extensionPath|__dirname)$/.test(body)) {
-      if (fileName && isAbsolute(fileName))
-        return escapeTemplate(dirname(fileName).replace(/[\\/]\.claude-plugin$/, ''));
-      notes.add(`Replace ${source} with the folder of the plugin.`);
-      return `\${env:${body}}`;
-    }
+  constructor(
+    private readonly entry: ServerEntry,
+    private readonly fileName: string | undefined,
+  ) {}
+
+  translate(template: string, path: FieldPath): string {
+    const translated = template.replace(VARIABLE, (source: string, ...rest: unknown[]) => {
+      const { block, body, kind, target = '', powershell, bare } = rest.at(-1) as Partial<Record<string, string>>;
+      if (block !== undefined) return secretReference(toSecretName(lastSegment(block)));
+      if (body !== undefined) return this.braced(body, path);
+      if (kind !== undefined) return kind === 'env' ? `\${env:${target}}` : this.ask(lastSegment(target), source);
+      if (bare === undefined || isScript(this.entry, path)) return source;
+      const isSure = powershell !== undefined || template.endsWith(`Bearer ${source}`) || LIKELY_VARIABLE.test(bare);
+      return isSure || clientOf(this.fileName) === GEMINI ? this.braced(bare, path) : source;
+    });
+    // With a placeholder for its host or port it is no URL, so the user is asked for that part.
+    if (path[0] !== 'url' || mayBeHttpUrl(translated)) return translated;
+    return translated.replace(URL_PLACEHOLDER, (source) => this.ask(source, source));
+  }
+
+  private braced(body: string, path: FieldPath): string {
+    const source = `\${${body}}`;
+    const inScript = isScript(this.entry, path);
+    if (WORKSPACE.test(body) && !(inScript && body === 'PWD')) return '${workspaceFolder}';
+    if (PLUGIN_FOLDER.test(body)) return this.pluginFolder(source);
     const asked = ASKED.exec(body)?.[1];
-    if (asked) return ask(asked, source);
+    if (asked) return this.ask(asked, source);
     const hostName = /^(?:(?:local|container)Env:|env\.|ENV:)(\w+)/.exec(body)?.[1];
     if (hostName) return `\${env:${hostName}}`;
+
     const [part] = parseTemplate(source);
-    if (part?.kind === 'secret' || EDITOR_VARIABLES.includes(body) || body.startsWith('env:')) return source;
-    if (part?.kind === 'env' && !isScript(entry, path) && !expandsItself(entry, part.name, path)) return source;
-    if (
-      part?.kind === 'env' &&
-      !Object.hasOwn(entry.env ?? {}, part.name) &&
-      !/^(?:HOME|PATH|USER|PWD)$/.test(part.name)
-    ) {
-      notes.add(`${source} is left for the script to expand. To give it your own ${part.name}, add that to "env".`);
+    if (part?.kind === 'secret' || part?.kind === 'editor' || body.startsWith('env:')) return source;
+    if (part?.kind !== 'env' || expandsItself(this.entry, part.name, path)) return escapeTemplate(source);
+    if (!inScript) return source;
+    if (!Object.hasOwn(this.entry.env ?? {}, part.name) && !KNOWN_TO_SHELLS.test(part.name)) {
+      this.notes.add(`${part.name} is left for the script to expand. To pass on your own, add it to "env".`);
     }
     return escapeTemplate(source);
-  };
+  }
 
-  // With a placeholder for its host or port it is no URL, so the user is asked for that part.
-  const url =
-    entry.url === undefined || mayBeHttpUrl(entry.url)
-      ? entry.url
-      : entry.url.replace(URL_PLACEHOLDER, (source) => ask(source, source));
+  private pluginFolder(source: string): string {
+    const { fileName = '' } = this;
+    if (isAbsolute(fileName)) return escapeTemplate(dirname(fileName).replace(/[\\/]\.claude-plugin$/, ''));
+    this.notes.add(`Replace ${source} with the folder of the plugin.`);
+    return source;
+  }
 
-  const translated = mapTemplates({ ...entry, url }, (template, path) =>
-    template.replace(VARIABLE, (source: string, ...rest: unknown[]) => {
-      const { block, body, kind, target = '', powershell, bare } = rest.at(-1) as Partial<Record<string, string>>;
-      if (block !== undefined) return secretReference(toSecretName(block.split('/').at(-1) ?? block));
-      if (body !== undefined) return translateBraced(source, body, path);
-      if (kind !== undefined)
-        return kind === 'env' ? `\${env:${target}}` : ask(target.split(/[\\/]/).at(-1) ?? '', source);
-      if (bare === undefined || isScript(entry, path)) return source;
-      // Elsewhere than in Gemini's file, a `$` is more often part of a password or a query.
-      const isVariable =
-        isGemini ||
-        powershell !== undefined ||
-        template.endsWith(`Bearer ${source}`) ||
-        /^(?:[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|HOME|PWD|PATH|USER|TOKEN)$/.test(bare);
-      return isVariable ? translateBraced(`\${${bare}}`, bare, path) : source;
-    }),
-  );
+  private ask(name: string, source: string): string {
+    this.prompts[toSecretName(name)] = `The value of ${clip(source, 200)}`;
+    return secretReference(toSecretName(name));
+  }
+}
 
-  const used = secretNames(translated);
-  const known = Object.entries({ ...prompts, ...inputPrompts(document), ...entry.secretPrompts });
-  const secretPrompts = Object.fromEntries(known.filter(([name]) => used.includes(name)));
-  return { entry: { ...translated, secretPrompts }, notes: [...notes] };
+function lastSegment(path: string): string {
+  return path.split(/[\\/]/).at(-1) ?? path;
 }
 
 /** Whether the argument is code: what follows `bash -c` or `node -e`, also behind `wsl` or `docker run`. */

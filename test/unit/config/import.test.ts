@@ -64,6 +64,7 @@ describe('import of pasted text', () => {
     ['"a": { "command": "x" } }, "b": { "command": "hidden" }', /^Line 1, column/],
     ['[mcp_servers.a]\ncommand = hidden', /^Line 2, column 11: This is not valid TOML/],
     ['mcpServers:\n\t- name: hidden', /^Line 2, column 1: .*tab/],
+    ['a: &a\n  b: *a', /aliases/],
     ['ws://localhost:1', /http:\/\//],
     [`{ "a": ${'['.repeat(100_000)}`, /limit of 64 levels/],
     [`{ "mcpServers": { ${Array.from({ length: 501 }, (_, n) => `"${n}": {}`).join()} } }`, /limit of 500 servers/],
