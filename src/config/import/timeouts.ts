@@ -15,7 +15,7 @@ interface ReadTimeouts {
 
 /** People copy `timeout` between clients that disagree on its unit, so an implausible size overrules the client. */
 export function readTimeouts({ raw, document }: Candidate, client: Client | undefined): ReadTimeouts {
-  const isOpencode = /^(?:local|remote)$/.test(textField(raw, 'type') ?? '') && field(document, 'mcp') !== undefined;
+  const isOpencode = textField(raw, 'type') === 'remote' || Array.isArray(field(raw, 'command'));
   const isGemini = field(raw, 'trust') !== undefined || field(raw, 'httpUrl') !== undefined;
   const unit = isOpencode || isGemini ? 'milliseconds' : client?.timeoutUnit;
   const written = positive(raw, 'timeout');
