@@ -1,4 +1,4 @@
-import { chmod } from 'node:fs/promises';
+import { chmod, lstat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Queue } from '../contracts/async';
 import { Emitter, type Disposable } from '../contracts/events';
@@ -70,8 +70,8 @@ class FileConfigStore implements ConfigStore {
     const bytes = encode({ ...file, text });
     if (bytes.length > LIMITS.configBytes) throw refusal(TOO_LARGE.replace('is larger', 'would be larger'));
     await writePrivateFile(target, bytes);
-    // A folder from a checkout is open to all. One that belongs to someone else cannot be closed, and that is no failure.
-    await chmod(dirname(path), 0o700).catch(() => undefined);
+    // A folder that belongs to someone else cannot be closed, and that is no failure of the edit.
+    await closeFolder(dirname(path)).catch(() => undefined);
   }
 
   private async read(): Promise<void> {
@@ -103,4 +103,9 @@ class FileConfigStore implements ConfigStore {
       return { exists: true, servers: lastGood, error: fileErrorOf(error) };
     }
   }
+}
+
+/** A folder from a checkout is open to all. A link's target is not Patchbay's to change. */
+async function closeFolder(path: string): Promise<void> {
+  if ((await lstat(path)).isDirectory()) await chmod(path, 0o700);
 }

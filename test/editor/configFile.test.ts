@@ -72,10 +72,9 @@ describe('mcp.json in the editor', () => {
   it("finds other clients' files, previews one, and imports it on a click without approving", async () => {
     const importing = editor.command('patchbay.import');
     await editor.quickInput.getByText('1 server: wiki').waitFor();
-    await editor.screenshot('import-sources');
+
     await editor.pick('Cursor');
-    await editor.dialog.waitFor();
-    await editor.screenshot('import-preview');
+
     const preview = await editor.answerDialog('Import');
     assert.deepEqual(await importing, ['tracker', 'notes']);
     assert.match(
@@ -101,6 +100,16 @@ describe('mcp.json in the editor', () => {
     assert.match(await editor.answerDialog('Cancel'), /would run twice/);
     assert.deepEqual(await importing, []);
     assert.equal(onDisk(), before);
+  });
+
+  it('imports a part of pasted text, into another scope', async () => {
+    const importing = editor.command('patchbay.import', 'npx one-mcp@1.0.0\nnpx two-mcp@1.0.0');
+    await editor.answerDialog('Change Destination…');
+    assert.match(await editor.answerDialog('Choose Servers…'), /into your user mcp.json/);
+    await editor.pick('one-mcp');
+    await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+    assert.deepEqual(await importing, ['two']);
+    assert.equal((await editor.server('two')).scope.id, 'user');
   });
 
   it('imports through the API with no dialog, renames a taken name, and explains what it cannot read', async () => {
@@ -162,7 +171,6 @@ describe('mcp.json in the editor', () => {
     await editor.answerDialog('Approve');
     await lens('Connected · 2 tools').waitFor();
     for (const title of ['Restart', 'Disable', 'Log']) await lens(title).waitFor();
-    await editor.screenshot('config-file');
   });
 
   it('moves a credential to secret storage after a warning, and the server keeps its approval', async () => {

@@ -1,5 +1,5 @@
 import { fieldName, type ServerEntry } from '../../contracts/config';
-import { isPlaceholder } from '../../contracts/credentials';
+import { isPlaceholder, looksRandom } from '../../contracts/credentials';
 import { isRecord } from '../../contracts/json';
 import { clip, count } from '../../contracts/text';
 import { normalizeEntry } from '../entry';
@@ -49,7 +49,7 @@ export function translate(candidate: Candidate, fileName: string | undefined): T
   const notes = [
     ...dialect.notes,
     ...credentialNotes(extraction),
-    ...placeholderNotes(extraction.entry),
+    ...valueNotes(extraction.entry),
     ...(variables?.notes ?? []),
     ...(candidate.notes ?? []),
     ...(dropped.length > 0 ? [`Patchbay has no use for ${dropped.slice(0, 10).join(', ')}.`] : []),
@@ -96,10 +96,24 @@ function credentialNotes({ entry, secrets }: Extraction): string[] {
   ];
 }
 
-function placeholderNotes(entry: ServerEntry): string[] {
-  // After docker's `-e`, API_KEY is a variable's name.
-  const isUnfilled = (text: string): boolean =>
-    (isPlaceholder(text) && /your|here|\W/i.test(text)) || /[\\/]path[\\/]to[\\/]|<your|\bYOUR_/i.test(text);
-  const places = templatesOf(entry).flatMap(({ template, path }) => (isUnfilled(template) ? fieldName(path) : []));
-  return places.length > 0 ? [`Fill in the placeholder in ${places.slice(0, 10).join(', ')}.`] : [];
+/** Values that only the user can judge. */
+function valueNotes(entry: ServerEntry): string[] {
+  const placesOf = (test: (text: string) => boolean): string =>
+    clip(
+      templatesOf(entry)
+        .flatMap(({ template, path }) => (test(template) ? fieldName(path) : []))
+        .join(', '),
+      200,
+    );
+  const unfilled = placesOf(isUnfilled);
+  const unclear = placesOf((text) => /^[\w+=-]{20,}$/.test(text) && looksRandom(text));
+  return [
+    unfilled && `Fill in the placeholder in ${unfilled}.`,
+    unclear && `A random-looking value stays in ${unclear}. If it is a credential, replace it with \${secret:NAME}.`,
+  ].filter(Boolean);
+}
+
+/** After docker's `-e`, API_KEY is a variable's name and no placeholder. */
+function isUnfilled(text: string): boolean {
+  return (isPlaceholder(text) && /your|here|\W/i.test(text)) || /[\\/]path[\\/]to[\\/]|<your|\bYOUR_/i.test(text);
 }

@@ -10,6 +10,8 @@ import { pickScope } from '../servers/configFile';
 import { askInDialog } from '../servers/dialog';
 import { planImport, type Source } from './plan';
 
+/** A system dialog does not scroll. */
+const MOST_SPACED_SERVERS = 5;
 const TITLE = 'Import Servers';
 const IMPORT = 'Import';
 const CHOOSE = 'Choose Servers…';
@@ -41,8 +43,10 @@ export async function previewImport(context: EditorContext, source: Source, sugg
 function describe({ servers, problems, warnings, drafts }: ImportResult): string {
   // The problems of skipped servers come last, and are told with each server.
   const general = problems.slice(0, problems.length - (servers.length - drafts.length));
-  const closing = drafts.length > 0 ? ['Nothing starts until you approve it. The source stays as it is.'] : [];
-  return revealInvisible([...warnings, ...servers.map(describeServer), ...general, ...closing].join('\n\n'));
+  const gap = servers.length > MOST_SPACED_SERVERS ? '\n' : '\n\n';
+  const closing =
+    drafts.length > 0 ? ['Nothing starts until you approve it. The source keeps its servers and credentials.'] : [];
+  return revealInvisible([...warnings, ...servers.map(describeServer), ...general, ...closing].join(gap));
 }
 
 function describeServer(server: ImportedServer): string {

@@ -210,6 +210,11 @@ describe("import of a client's dialect", () => {
     );
   });
 
+  it('points out the values that only the user can judge', () => {
+    const { servers } = parseImport('docker run -e API_KEY image /path/to/folder q8Zr4Lm2Vb7Tn1Kc5Hs9');
+    assert.match(servers[0].notes.join(' '), /^Fill in the placeholder in args\[4\]\. .*stays in args\[5\]\./);
+  });
+
   it('never carries a right over, and says so', () => {
     const rights = { autoApprove: ['t'], alwaysAllow: ['t'], trust: true, headersHelper: 'x' };
     const { drafts, servers } = parseImport(JSON.stringify({ a: { command: 'x', ...rights } }));
