@@ -79,10 +79,9 @@ export class TestManager {
   ) {
     const write = (line: string) => void this.logs.push(line);
     const log = { info: write, warn: write, error: write };
-    const storageDirectory = join(root, 'storage');
     this.host = {
       clientVersion: '0.0.0',
-      storageDirectory,
+      storageDirectory: join(root, 'storage'),
       env: process.env,
       home: join(root, 'home'),
       secrets: new MemorySecrets(),
@@ -92,7 +91,7 @@ export class TestManager {
     };
     mkdirSync(this.host.home, { recursive: true });
     this.scope = folderScope(join(root, 'workspace'));
-    this.userScope = { id: USER_SCOPE_ID, name: 'User', configPath: join(storageDirectory, 'mcp.json') };
+    this.userScope = { id: USER_SCOPE_ID, name: 'User', configPath: join(this.host.storageDirectory, 'mcp.json') };
     this.settings = { ...DEFAULT_SETTINGS, ...options.settings };
     this.manager = createManager(this.host);
   }

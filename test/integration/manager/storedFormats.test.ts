@@ -1,0 +1,52 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+// Written by a release, and never to be regenerated: a later format gets a fixture of its own.
+import version1 from '../../fixtures/storage-v1.json';
+import { MemorySecrets, useManagers } from '../../support/manager';
+import { until } from '../../support/servers';
+
+describe('what an earlier release stored', () => {
+  const start = useManagers();
+  const trustFile = Object.keys(version1.files).find((name) => name.endsWith('.trust.json'))!;
+
+  async function open(changes: Record<string, unknown> = {}) {
+    const secrets = new MemorySecrets();
+    for (const [key, value] of Object.entries(version1.secrets)) secrets.values.set(key, value);
+    const closed = await start({ host: { secrets } });
+    const storageDirectory = join(closed.root, 'earlier');
+    for (const [name, content] of Object.entries({ ...version1.files, ...changes })) {
+      mkdirSync(dirname(join(storageDirectory, name)), { recursive: true });
+      writeFileSync(join(storageDirectory, name), typeof content === 'string' ? content : JSON.stringify(content));
+    }
+    const t = await closed.openWindow({ host: { storageDirectory } });
+    return { t, storageDirectory };
+  }
+
+  it('opens whole: the approval, the secret, permissions, pins and the saved list', async () => {
+    const { manager } = (await open()).t;
+    const server = await until(() => manager.servers().find(({ state }) => state === 'idle'));
+    assert.deepEqual([server.secrets[0]!.isSet, server.changedTools], [true, 0]);
+    assert.equal(manager.redact(server.key, 'made-up-token-0001'), '[redacted]');
+    assert.deepEqual(
+      manager.snapshot().tools.map(({ name, toolName }) => [name, manager.trust.permission(server.key, toolName)]),
+      [
+        ['mcp__tracker__read', 'allow'],
+        ['mcp__tracker__write', 'ask'],
+      ],
+    );
+  });
+
+  for (const [content, reason] of [
+    ['{"version":2,"data":{}}', /newer Patchbay/],
+    ['{"version":1,', /is damaged/],
+  ] as const) {
+    it(`is left alone, and starts nothing, when it reads ${content}`, async () => {
+      const { t, storageDirectory } = await open({ [trustFile]: content });
+      const [server] = t.manager.servers();
+      assert.match(server!.problem!.message, reason);
+      await assert.rejects(t.manager.trust.setPermission(server!.key, undefined, 'default'), reason);
+      assert.equal(readFileSync(join(storageDirectory, trustFile), 'utf8'), content);
+    });
+  }
+});
