@@ -30,12 +30,9 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-/** code-server sends a browser that opens 127.0.0.1 through its own proxy. It leaves this name for loopback alone. */
-export const BROWSER_HOST = 'issuer.localhost';
-
 /** What a browser does for a user who consents: resolves to the callback URL, without visiting it. */
 export async function consent(authorizationUrl: URL): Promise<string> {
-  const response = await fetch(authorizationUrl.href.replace(BROWSER_HOST, '127.0.0.1'), { redirect: 'manual' });
+  const response = await fetch(authorizationUrl, { redirect: 'manual' });
   const location = response.headers.get('location');
   if (!location) throw new Error(`The issuer showed an error page: ${await response.text()}`);
   return location;
@@ -176,7 +173,7 @@ export class Issuer {
   metadata(): Record<string, unknown> {
     return {
       issuer: this.url,
-      authorization_endpoint: `http://${BROWSER_HOST}:${this.listening.port}/authorize`,
+      authorization_endpoint: `${this.url}/authorize`,
       token_endpoint: `${this.url}/token`,
       registration_endpoint: `${this.url}/register`,
       revocation_endpoint: `${this.url}/revoke`,

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { isLoopback } from '../../connection/oauth/secureUrl';
 import type { SignInUi } from '../../connection/oauth/types';
 import type { ServerKey } from '../../contracts/identity';
 import type { ServerStatus } from '../../contracts/status';
@@ -95,8 +96,8 @@ async function externalAddress(uri: vscode.Uri): Promise<string> {
 /** Where forwarding is not allowed, the port keeps its number, and the user pastes the callback URL. */
 async function forwardPort(port: number): Promise<number> {
   try {
-    const { hostname, port: forwarded } = new URL(await externalAddress(vscode.Uri.parse(`http://127.0.0.1:${port}`)));
-    return hostname === 'localhost' || hostname === '127.0.0.1' ? Number(forwarded) : port;
+    const forwarded = new URL(await externalAddress(vscode.Uri.parse(`http://127.0.0.1:${port}`)));
+    return isLoopback(forwarded) ? Number(forwarded.port) : port;
   } catch {
     return port;
   }
