@@ -78,8 +78,10 @@ export class Editor extends EditorWindow {
   async replacingHost(action: () => Promise<unknown>): Promise<void> {
     this.messages.push(...(await drainWebviewMessages(this.page)));
     const connected = this.listener.next();
-    // A command that ends its own host gets no answer.
-    action().catch(() => undefined);
+    await action().catch((error) => {
+      // A command that ends its own host gets no answer.
+      if (!/host has ended|Canceled/.test(error.message)) throw error;
+    });
     await this.attach(this, connected);
   }
 

@@ -27,7 +27,7 @@ export async function startEverythingOverHttp(authorization: string) {
     requests[isAdmitted ? 'admitted' : 'refused']++;
     if (!isAdmitted) return void outgoing.writeHead(403).end();
     const { method, url: path, headers } = incoming;
-    const upstream = request({ socketPath, method, path, headers }, (answer) => {
+    const upstream = request({ socketPath, method, path, headers, agent: false }, (answer) => {
       outgoing.writeHead(answer.statusCode!, answer.headers).flushHeaders();
       answer.pipe(outgoing);
     });

@@ -130,7 +130,8 @@ export class EditorWindow {
 
   /** Clicks the quick pick's first row that holds this text. */
   async pick(text: string | RegExp): Promise<void> {
-    await this.quickInput.locator('.monaco-list-row').filter({ hasText: text }).first().click();
+    // A hidden quick pick keeps its rows, and the next one reuses them for other text.
+    await this.quickInput.locator('.monaco-list-row').filter({ hasText: text, visible: true }).first().click();
   }
 
   /** Types into the input box and presses Enter. In a series of boxes, `prompt` is text to wait for first. */
