@@ -19,6 +19,7 @@ export class Emitter<T = void> {
         listener.call(value);
       } catch (error) {
         // One listener, perhaps another extension's, must not keep the rest from hearing.
+        // eslint-disable-next-line no-console
         console.error(error);
       }
     }
