@@ -48,9 +48,9 @@ describe("servers' questions, in Patchbay's own prompts", () => {
 
   it("fills in server-everything's form, checks each answer, and sends it after a review", async () => {
     const reply = call('everything', 'trigger-elicitation-request');
-    await editor.notification('everything asks: Please provide inputs').waitFor();
+    await editor.notification('"everything" asks: Please provide inputs').waitFor();
     await editor.screenshot('question-notification');
-    await click('everything asks', 'Answer');
+    await click('"everything" asks', 'Answer');
     await editor.enter('Ada Lovelace', 'Your full, legal name');
 
     await review('Integer');
@@ -85,13 +85,13 @@ describe("servers' questions, in Patchbay's own prompts", () => {
 
   it("answers, declines and dismisses a 2026-07-28 server's questions within one call", async () => {
     const reply = call('modern', 'elicit', { rounds: 3 });
-    await click('modern asks: What is your name?', 'Answer');
+    await click('"modern" asks: What is your name?', 'Answer');
     await editor.enter('Grace', 'modern: name');
     await review('Send');
-    await click('modern asks', 'Answer');
+    await click('"modern" asks', 'Answer');
     await editor.enter('Unsent', 'modern: name');
     await review('Decline');
-    await editor.notification('modern asks').waitFor();
+    await editor.notification('"modern" asks').waitFor();
     await editor.command('notifications.clearAll');
     assert.deepEqual(JSON.parse(await reply), [
       { action: 'accept', content: { name: 'Grace' } },
@@ -100,14 +100,33 @@ describe("servers' questions, in Patchbay's own prompts", () => {
     ]);
   });
 
+  it('asks for a call from the sidebar, and closes the form when that call is cancelled', async () => {
+    const sidebar = await editor.sidebar();
+    const press = (name: string) => sidebar.getByRole('button', { name, exact: true }).click();
+    await editor.setTheme('light');
+    await editor.command('patchbay.tryTool', 'modern', 'elicit');
+    await press('Run');
+    await click('"modern" asks', 'Answer');
+    await editor.enter('Edsger', 'modern: name');
+    await review('Send');
+    await sidebar.getByText('Edsger').first().waitFor();
+
+    await press('Run');
+    await click('"modern" asks', 'Answer');
+    await editor.quickInput.getByText('modern: name').waitFor();
+    await editor.screenshot('question-field');
+    await press('Cancel');
+    await editor.quickInput.waitFor({ state: 'hidden' });
+  });
+
   it("shows a server's words as text, never as a link", async () => {
     const message = '[Continue](command:workbench.action.closeWindow)';
     const reply = call('modern', 'elicit', {
       params: { message, requestedSchema: { type: 'object', properties: {} } },
     });
     await editor.notification('command:workbench').waitFor();
-    assert.equal(await editor.notification('modern asks').getByRole('link').count(), 0);
-    await click('modern asks', 'Accept');
+    assert.equal(await editor.notification('"modern" asks').getByRole('link').count(), 0);
+    await click('"modern" asks', 'Accept');
     assert.equal(JSON.parse(await reply).action, 'accept');
   });
 
@@ -121,7 +140,7 @@ describe("servers' questions, in Patchbay's own prompts", () => {
     const url = `http://localhost:${site.port}/connect?next=%2Fa%3Fb%3D1%26c%3D2`;
     try {
       const declined = call('modern', 'elicit', { params: { mode: 'url', message: 'Connect your account', url } });
-      await click('modern asks: Connect your account', 'Review Link');
+      await click('"modern" asks: Connect your account', 'Review Link');
       await editor.dialog.getByText(url).waitFor();
       await editor.screenshot('question-link');
       await editor.answerDialog('Decline');
@@ -129,7 +148,7 @@ describe("servers' questions, in Patchbay's own prompts", () => {
 
       const opened = editor.page.context().waitForEvent('page');
       const accepted = call('everything', 'trigger-url-elicitation', { url });
-      await click('everything asks', 'Review Link');
+      await click('"everything" asks', 'Review Link');
       await editor.answerDialog('Open');
       assert.match(await accepted, /User completed the URL elicitation/);
       await until('the visit', () => visits.includes('/connect?next=%2Fa%3Fb%3D1%26c%3D2'));
@@ -147,27 +166,27 @@ describe("servers' questions, in Patchbay's own prompts", () => {
 
   it("lets a server use the editor's model only with consent, which is that server's alone", async () => {
     const denied = call('everything', 'trigger-sampling-request', { prompt: 'first' });
-    await editor.notification(/everything wants to use.*first/).waitFor();
+    await editor.notification(/"everything" wants to use.*first/).waitFor();
     await editor.screenshot('question-sampling');
-    await click('everything wants to use', 'Deny');
+    await click('"everything" wants to use', 'Deny');
     assert.match(await denied, /did not allow everything/);
     assert.deepEqual(await modelRequests(), []);
 
     const allowed = call('everything', 'trigger-sampling-request', { prompt: 'second' });
-    await click('everything wants to use', 'Always Allow');
+    await click('"everything" wants to use', 'Always Allow');
     assert.match(await allowed, /You said: .*second/);
     assert.match(await call('everything', 'trigger-sampling-request', { prompt: 'third' }), /You said: .*third/);
     assert.equal((await modelRequests())[0]!.messages[0]!.text, 'You are a helpful test server.');
 
     const other = call('modern', 'sample', { prompt: 'fourth' });
-    await click('modern wants to use', 'Allow Once');
+    await click('"modern" wants to use', 'Allow Once');
     assert.deepEqual(JSON.parse(await other).content, { type: 'text', text: 'You said: fourth' });
   });
 
   it('asks again once the consent is reset', async () => {
     await editor.command('patchbay.resetSampling', 'everything');
     const reply = call('everything', 'trigger-sampling-request', { prompt: 'fifth' });
-    await click('everything wants to use', 'Deny');
+    await click('"everything" wants to use', 'Deny');
     assert.match(await reply, /did not allow/);
   });
 });

@@ -1,8 +1,10 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, request, type IncomingHttpHeaders, type RequestListener, type Server } from 'node:http';
+import { createServer as createTlsServer, type ServerOptions } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import type { FetchLike } from '@modelcontextprotocol/client';
 
 export interface Listening {
   origin: string;
@@ -11,8 +13,8 @@ export interface Listening {
   close(): Promise<void>;
 }
 
-export async function listen(handler?: RequestListener, wantedPort = 0): Promise<Listening> {
-  const server = createServer(handler);
+export async function listen(handler?: RequestListener, wantedPort = 0, tls?: ServerOptions): Promise<Listening> {
+  const server = tls ? createTlsServer(tls, handler) : createServer(handler);
   await once(server.listen(wantedPort, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
   const close = async () => {
@@ -21,7 +23,7 @@ export async function listen(handler?: RequestListener, wantedPort = 0): Promise
     server.closeAllConnections();
     await closed;
   };
-  return { origin: `http://127.0.0.1:${port}`, port, server, close };
+  return { origin: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`, port, server, close };
 }
 
 export async function freePort(): Promise<number> {
@@ -31,8 +33,8 @@ export async function freePort(): Promise<number> {
 }
 
 /** What a browser does for a user who consents: resolves to the callback URL, without visiting it. */
-export async function consent(authorizationUrl: URL): Promise<string> {
-  const response = await fetch(authorizationUrl, { redirect: 'manual' });
+export async function consent(authorizationUrl: URL, visit: FetchLike = fetch): Promise<string> {
+  const response = await visit(authorizationUrl, { redirect: 'manual' });
   const location = response.headers.get('location');
   if (!location) throw new Error(`The issuer showed an error page: ${await response.text()}`);
   return location;
@@ -70,6 +72,7 @@ export interface IssuerOptions {
   clients?: IssuerClient[];
   /** Merged over every token answer. */
   token?: Record<string, unknown>;
+  tls?: ServerOptions;
 }
 
 interface IssuedGrant {
@@ -237,7 +240,7 @@ export class Issuer {
 }
 
 export async function startIssuer(options: IssuerOptions = {}): Promise<Issuer> {
-  return new Issuer(await listen(), options);
+  return new Issuer(await listen(undefined, 0, options.tls), options);
 }
 
 function random(kind: string): string {

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { OAuthError, type FetchLike } from '@modelcontextprotocol/client';
 import { failure, PatchbayError } from '../../contracts/problem';
 import { withLock } from '../../storage/lock';
+import { waitAtMost } from '../deadline';
 import { withConfiguredSecret } from './clients';
 import { reasonOf, signInNeeded } from './errors';
 import { isDue, type Grant, type Tokens } from './grant';
@@ -11,6 +12,7 @@ import { TokenEndpoint } from './tokenEndpoint';
 import type { Deadlines, OAuthSessionOptions } from './types';
 
 const SYNC_POLL_MS = 50;
+const REVOCATION_WAIT_MS = 3_000;
 const PASSING_CODES = new Set(['server_error', 'temporarily_unavailable', 'too_many_requests', 'slow_down']);
 const CLIENT_CODES = new Set(['invalid_client', 'unauthorized_client']);
 
@@ -42,7 +44,10 @@ export class GrantKeeper {
   /** Forgets the tokens first, so that the user is signed out whatever the issuer does. */
   async signOut(): Promise<void> {
     const grants = await this.store.takeAll();
-    await Promise.all(grants.flatMap((grant) => [this.ledger.end(grant), this.revoke(grant)]));
+    const revoking = Promise.all(grants.map((grant) => this.revoke(grant)));
+    for (const grant of grants) await this.ledger.end(grant);
+    // A slow issuer still gets the request, but the user does not wait for it.
+    await waitAtMost(REVOCATION_WAIT_MS, revoking);
   }
 
   async revoke(grant: Grant): Promise<void> {

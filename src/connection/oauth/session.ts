@@ -1,4 +1,4 @@
-import type { FetchLike } from '@modelcontextprotocol/client';
+import { OAuthError, type FetchLike } from '@modelcontextprotocol/client';
 import { Emitter } from '../../contracts/events';
 import { failure, type PatchbayError } from '../../contracts/problem';
 import { count } from '../../contracts/text';
@@ -74,6 +74,8 @@ class Session implements OAuthSession {
     try {
       await running;
     } catch (error) {
+      // A scope that the issuer refuses must not spoil every later sign-in.
+      if (error instanceof OAuthError) this.authorizer.challenge = undefined;
       throw signal.aborted ? cancellation() : signInFailure(error, this.options.redact);
     }
   }

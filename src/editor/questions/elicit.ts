@@ -1,10 +1,9 @@
 import type { ElicitRequestParams, ElicitRequestURLParams, ElicitResult } from '@modelcontextprotocol/client';
-import * as vscode from 'vscode';
 import { Queue } from '../../contracts/async';
 import { revealInvisible } from '../../contracts/text';
 import { fieldsOf } from '../../manager/questions/form';
 import { openInBrowser } from '../browser';
-import { plainMessage } from '../plainText';
+import { askInDialog } from '../servers/dialog';
 import { Form } from './form';
 import { notify } from './notify';
 
@@ -19,7 +18,7 @@ export async function elicit(
   signal: AbortSignal,
 ): Promise<ElicitResult> {
   const invite = (button: string): Promise<string | undefined> =>
-    notify(server, `${server} asks: ${question.message}`, [button, DECLINE], signal);
+    notify(server, `The server "${server}" asks: ${question.message}`, [button, DECLINE], signal);
 
   if (question.mode === 'url') {
     const choice = await invite('Review Link');
@@ -44,12 +43,8 @@ async function confirmLink(
 ): Promise<ElicitResult> {
   const url = new URL(question.url);
   const lookalike = url.hostname.includes('xn--') ? 'This host has letters that can imitate another name.\n\n' : '';
-  const choice = await vscode.window.showWarningMessage(
-    plainMessage(`Open ${url.host} for ${server}?`),
-    { modal: true, detail: `${lookalike}${url.href}\n\n${server} says: ${revealInvisible(question.message)}` },
-    'Open',
-    DECLINE,
-  );
+  const details = `${lookalike}${url.href}\n\nThe server says: ${revealInvisible(question.message)}`;
+  const choice = await askInDialog(`Open ${url.host} for the server "${server}"?`, details, 'Open', DECLINE);
   signal.throwIfAborted();
   const refusal = refusalIn(choice);
   if (refusal) return refusal;

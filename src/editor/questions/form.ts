@@ -55,13 +55,13 @@ export class Form {
 
   private async review(token: vscode.CancellationToken): Promise<Row['target']> {
     const rows: Row[] = [
-      { label: '$(send) Send', description: plainLabel(`these answers to ${this.server}`), target: 'send' },
+      { label: '$(send) Send', description: plainLabel(`these answers to "${this.server}"`), target: 'send' },
       { label: '$(circle-slash) Decline', target: 'decline' },
       { label: 'Answers', kind: vscode.QuickPickItemKind.Separator },
       ...this.fields.map((field) => this.rowFor(field)),
     ];
     const options = {
-      title: plainMessage(`${this.server} asks`),
+      title: plainMessage(`The server "${this.server}" asks`),
       prompt: plainMessage(this.message),
       placeHolder: 'Send the answers, or choose one to change',
       ignoreFocusOut: true,

@@ -11,7 +11,9 @@ export async function notify<Button extends string>(
   const button = await vscode.window.showInformationMessage(plainMessage(message), ...buttons);
   // An extension cannot take a notification back.
   if (button && signal.aborted) {
-    void vscode.window.showInformationMessage(plainMessage(`${server} is no longer waiting for that answer.`));
+    void vscode.window.showInformationMessage(
+      plainMessage(`The server "${server}" is no longer waiting for that answer.`),
+    );
   }
   signal.throwIfAborted();
   return button;

@@ -20,7 +20,7 @@ export async function confirmSampling(
   const texts = messages.flatMap(blocksOf).map((block) => (block.type === 'text' ? block.text : `(${block.type})`));
   const button = await notify(
     server,
-    `${server} wants to use the editor's language model, on your account, and to read its reply. It asks: ` +
+    `The server "${server}" wants to use the editor's language model, on your account, and to read its reply. It asks: ` +
       clip(texts.at(-1) ?? '', PREVIEW_CHARACTERS),
     Object.keys(CONSENTS) as (keyof typeof CONSENTS)[],
     signal,

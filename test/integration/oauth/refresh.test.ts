@@ -223,6 +223,14 @@ describe('OAuth sign-out', () => {
     assert.match(logged.at(-1)!, /did not revoke/);
   });
 
+  it('does not wait for an issuer that is silent', async () => {
+    const { issuer, openWindow } = await signedIn();
+    const { session } = await openWindow({}, { requestSeconds: 3600 });
+    issuer.intercept = () => deferred().promise;
+    await session.signOut();
+    assert.equal(session.signedIn, false);
+  });
+
   for (const where of ['this window', 'another window', 'a window whose change has not arrived']) {
     it(`is not undone by a late refresh, when it happens in ${where}`, async () => {
       const { issuer, served, openWindow, call, session, secrets } = await signedIn();

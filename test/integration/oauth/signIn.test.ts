@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { createFetch } from '../../../src/connection/http/fetch';
 import type { AcceptCallback, SignInUi } from '../../../src/connection/oauth/types';
+import { createAuthority } from '../../support/certificates';
 import { consent, consentingUser, listen, startIssuer, type Issuer } from '../../support/oauth';
 import { until } from '../../support/servers';
 import { afterTest, assertFails, cleanUp, deferred, idleUser, setUp } from './support';
@@ -81,6 +83,17 @@ describe('OAuth sign-in', () => {
     assert.ok(guard.requests.every(({ headers }) => headers['x-api-key'] === 'team-key'));
     assert.ok(issuer.refreshes().length > 0 && issuer.requestsTo('/revoke').length > 0);
     assert.doesNotMatch(JSON.stringify(issuer.requests), /team-key/);
+  });
+
+  it("trusts an issuer's private authority only through the server's CA file", async () => {
+    const { pem, tls } = await createAuthority();
+    const { issuer, openWindow } = await setUp({ tls });
+    await assert.rejects((await openWindow()).signIn(), /certificate/);
+
+    const { signIn, call } = await openWindow({ ca: { path: 'company.pem', pem } });
+    await signIn({ openBrowser: async (url) => void (await fetch(await consent(url, createFetch({ ca: pem })))) });
+    issuer.expireAccessTokens();
+    assert.equal(await call('renewed'), 'renewed');
   });
 
   it('leaves a configured Authorization header alone, and blames it for a 401', async () => {
@@ -304,6 +317,22 @@ describe('OAuth sign-in', () => {
       await signIn();
       await call('once');
       assert.deepEqual([authorization(issuer).scope, served, changes], ['read write', ['once'], 1]);
+    });
+
+    it('stops asking for a scope that the issuer has refused', async () => {
+      const { issuer, guard, openWindow } = await setUp();
+      const { signIn, call } = await openWindow({ oauth: { scopes: ['read'] } });
+      await signIn();
+      guard.requiredScope = 'admin';
+      await assertFails(call(), 'sign-in', /admin/);
+      await assertFails(
+        signIn(returningWith((query) => query.set('error', 'invalid_scope'))),
+        'sign-in',
+        /invalid_scope/,
+      );
+      guard.requiredScope = undefined;
+      await signIn();
+      assert.equal(authorization(issuer).scope, 'read');
     });
 
     it('does not ask for the same sign-in again when the scope is not what is missing', async () => {
