@@ -19,12 +19,16 @@ export function sidebarCommands(context: EditorContext): CommandTable {
     'patchbay.editServer': (server) => openEditor(server, 'Edit Server', false),
     'patchbay.testServer': (server) => openEditor(server, 'Test Server', true),
     'patchbay.tryTool': (server, toolName) => tryTool(context, server, toolName),
-    'patchbay.openWalkthrough': () =>
-      vscode.commands.executeCommand(
-        'workbench.action.openWalkthrough',
-        `${context.extension.extension.id}#patchbay.start`,
-      ),
+    'patchbay.openWalkthrough': () => openWalkthrough(context),
   };
+}
+
+async function openWalkthrough({ extension }: EditorContext): Promise<void> {
+  const open = (): Thenable<unknown> =>
+    vscode.commands.executeCommand('workbench.action.openWalkthrough', `${extension.extension.id}#patchbay.start`);
+  // The editor reads extensions' walkthroughs only once its welcome page opens, so a window's first request misses ours.
+  await open();
+  await open();
 }
 
 async function tryTool(context: EditorContext, argument: unknown, named: unknown): Promise<void> {
