@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useRef } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import type { CatalogRow } from '../../src/contracts/catalog';
 import type { ServerRow } from '../../src/contracts/messages/servers';
 import { STATE_WORDS } from '../../src/contracts/status';
@@ -23,6 +23,11 @@ export function CatalogItem({ row, server, scopeId }: Props & { readonly scopeId
   const [isOpen, setOpen] = useDraft(`catalog.open:${ref}`, false);
   const item = useRef<HTMLLIElement>(null);
   const focusRow = (): void => item.current?.querySelector('button')?.focus();
+  const stage = job?.step.stage;
+  const isAsking = stage === 'review' || stage === 'setup' || (stage === 'approval' && server?.approval !== undefined);
+  useEffect(() => {
+    if (isAsking) item.current?.scrollIntoView({ block: 'nearest' });
+  }, [stage, isAsking]);
   const hasFailed = server?.state === 'failed' || server?.state === 'retrying' || server?.state === 'blocked';
 
   return (
@@ -77,7 +82,7 @@ function NextSteps({ row, server, onAct }: Required<Props> & { readonly onAct: (
     onAct();
     send(name, { ref, key });
   };
-  const setUp = state === 'disabled' ? 'Finish Setup' : 'Set Up';
+  const setUp = state === 'disabled' ? 'Finish Setup' : 'Configure';
   return (
     <div class="actions catalog-next small">
       {isWaiting && (

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { CatalogRow, JobStatus, SetupValues, UpdateSummary } from '../../src/contracts/catalog';
+import type { CatalogRow, JobStatus, UpdateSummary } from '../../src/contracts/catalog';
 import type { ServerRow } from '../../src/contracts/messages/servers';
 import { revealInvisible } from '../../src/contracts/text';
 import { Approval, approve } from '../servers/Approval';
@@ -40,9 +40,9 @@ export function JobPanel({
   /** Called before an action that removes its own button. */
   readonly onAct: () => void;
 }): JSX.Element | null {
-  const answer = (stage: 'review' | 'setup' | 'approval', proceed: boolean, values?: SetupValues): void => {
+  const answer = (stage: 'review' | 'setup' | 'approval', proceed: boolean): void => {
     onAct();
-    send('catalog.answer', { jobId, stage, proceed, values });
+    send('catalog.answer', { jobId, stage, proceed });
   };
   switch (step.stage) {
     case 'review':
@@ -53,7 +53,8 @@ export function JobPanel({
           jobId={jobId}
           entry={row.entry}
           request={step.request}
-          onSubmit={(values) => answer('setup', true, values)}
+          onSubmit={(values) => send('catalog.answer', { jobId, stage: 'setup', proceed: true, values })}
+          onClose={onAct}
           onLater={() => answer('setup', false)}
         />
       );

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import type { CatalogRow, SetupField, SetupRequest, SetupValues } from '../../src/contracts/catalog';
 import { revealInvisible } from '../../src/contracts/text';
 import { request as ask, showFailure, useDraft } from '../shell';
@@ -11,12 +11,15 @@ export function SetupForm({
   request: { fields, values: initial, kept, errors, problem },
   onSubmit,
   onLater,
+  onClose,
 }: {
   readonly jobId: string;
   readonly entry: CatalogRow['entry'];
   readonly request: SetupRequest;
   readonly onSubmit: (values: SetupValues) => void;
   readonly onLater: () => void;
+  /** Called when the form goes away while it has the keyboard. */
+  readonly onClose: () => void;
 }): JSX.Element {
   const [values, setValues] = useDraft(`catalog.setup:${jobId}`, initial);
   const form = useRef<HTMLDivElement>(null);
@@ -24,6 +27,10 @@ export function SetupForm({
     const field = form.current?.querySelector('.field-invalid') ?? form.current;
     if (document.hasFocus()) field?.querySelector<HTMLElement>('vscode-text-field, select, vscode-button')?.focus();
   }, [JSON.stringify(errors)]);
+  useLayoutEffect(() => {
+    const element = form.current;
+    return () => element?.matches(':focus-within') && onClose();
+  }, []);
 
   return (
     <div ref={form} class="card stack" role="group" aria-label={`Setup of ${revealInvisible(entry.name)}`}>

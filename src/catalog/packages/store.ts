@@ -91,7 +91,9 @@ export class PackageStore {
       await withLock(project, installUnlessDone, { signal, waitMs: Infinity });
     } catch (error) {
       if (deadline.aborted) throw new NpmError(undefined, `npm did not finish in ${INSTALL_MINUTES} minutes`);
-      throw error instanceof NpmError && error.code === 'EINTEGRITY' ? mismatch(id, error.message) : error;
+      throw error instanceof NpmError && error.code === 'EINTEGRITY'
+        ? mismatch(id, 'a download is not what its hash promises')
+        : error;
     }
   }
 
@@ -112,8 +114,10 @@ export class PackageStore {
     if (expected.some((hash) => hash !== integrity)) throw mismatch(id, 'your catalogs list different hashes for it');
     if (expected.length > 0) {
       const offered = locked.integrity?.split(/\s+/).find((hash) => algorithmOf(hash) === algorithmOf(integrity));
-      if (offered && offered !== integrity)
-        throw mismatch(id, `expected ${integrity}, but the registry has ${offered}`);
+      if (offered && offered !== integrity) {
+        log.error(`Expected ${integrity}, but the registry states ${offered}.`);
+        throw mismatch(id, 'it is not the package that the catalog lists');
+      }
       locked.integrity = integrity;
       await writePrivateFile(lockPath, JSON.stringify(lock), { durable: false });
     }
