@@ -1,4 +1,4 @@
-import { Validator, type Schema as ValidatorSchema } from '@cfworker/json-schema';
+import { Validator } from '@cfworker/json-schema';
 import { isRecord } from '../contracts/json';
 import { clip } from '../contracts/text';
 import { listOf, propertiesOf, typesOf, type Schema } from './schema/schema';
@@ -20,7 +20,7 @@ export function argumentProblems(schema: Schema, args: Record<string, unknown>):
   try {
     const loose = loosen(schema);
     if (sizeOf(loose) * sizeOf(args) > MOST_COMPARISONS) return [];
-    const { errors } = new Validator(loose as ValidatorSchema, '2020-12', false).validate(withoutPrototypes(args));
+    const { errors } = new Validator(loose, '2020-12', false).validate(withoutPrototypes(args));
     const causes = errors.filter(({ keyword }) => !HEADINGS.has(keyword));
     // The validator also counts a declared property that failed as one that is not allowed.
     const located = new Set(

@@ -2,10 +2,11 @@ import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Routes } from '../../src/contracts/messages';
 import type { ToolGroup } from '../../src/contracts/messages/tools';
-import { STATE_WORDS, type Notice, type Overview } from '../../src/contracts/status';
+import { STATE_WORDS, type Notice } from '../../src/contracts/status';
 import { count, revealInvisible } from '../../src/contracts/text';
-import { navigate, runCommand, send, useDraft, useLive } from '../shell';
-import { Badge, Banner, Button, Disclosure, EmptyState, LinkButton, PagedList, Pending, SearchBox } from '../ui';
+import { Notices, Totals } from '../servers/Overview';
+import { navigate, runCommand, useDraft, useLive } from '../shell';
+import { Badge, Button, Disclosure, EmptyState, LinkButton, PagedList, Pending, SearchBox } from '../ui';
 import { tokensInWords } from './format';
 import { GroupTools } from './ServerTools';
 import { ToolList } from './ToolList';
@@ -18,12 +19,16 @@ export function ToolsView({ serverKey }: Routes['tools']): JSX.Element {
   const [query, setQuery] = useDraft(`tools.query ${serverKey ?? ''}`, '');
   if (!value) return <Pending problem={problem} />;
 
+  const { overview } = value;
   const groups = value.groups.filter(({ listed }) => listed > 0);
   if (groups.length === 0) return <NoTools hasServers={value.groups.length > 0} />;
   return (
     <div class="view">
       <SearchBox label="Search tools" value={query} onInput={setQuery} />
-      <Costs overview={value.overview} />
+      <Totals overview={overview} />
+      <Notices
+        overview={{ ...overview, notices: overview.notices.filter(({ id }) => NOTICES_ABOUT_TOOLS.includes(id)) }}
+      />
       <div class="bleed">
         {query.trim() ? (
           <ToolList query={query} />
@@ -54,46 +59,10 @@ function NoTools({ hasServers }: { hasServers: boolean }): JSX.Element {
   );
 }
 
-function Costs({ overview }: { overview: Overview }): JSX.Element {
-  const { directTools, directTokens, searchedTools, savedTokens, notices } = overview;
-  return (
-    <>
-      <div class="muted small">
-        <p>
-          {count(directTools, 'direct tool')}
-          {directTools > 0 && `, ${tokensInWords(directTokens)} in each request`}
-        </p>
-        {searchedTools > 0 && (
-          <p>
-            {count(searchedTools, 'tool')} behind search, {tokensInWords(savedTokens)} saved
-          </p>
-        )}
-      </div>
-      {notices
-        .filter(({ id }) => NOTICES_ABOUT_TOOLS.includes(id))
-        .map(({ id, severity, message, setting }) => (
-          <Banner
-            key={id}
-            severity={severity}
-            actions={
-              setting && (
-                <LinkButton onClick={() => send('servers.openNoticeSetting', { noticeId: id })}>
-                  Open Setting
-                </LinkButton>
-              )
-            }
-          >
-            {message}
-          </Banner>
-        ))}
-    </>
-  );
-}
-
 function Group({ group, isTarget, isOnly }: { group: ToolGroup; isTarget: boolean; isOnly: boolean }): JSX.Element {
   const { key, label, state, isOffered, exposure, exposureIsSet, listed, on, withheld, changedTools, toolTokens } =
     group;
-  const [isOpen, setOpen] = useDraft(`tools.open ${key}`, isOnly);
+  const [isOpen = isOnly, setOpen] = useDraft<boolean | undefined>(`tools.open ${key}`, undefined);
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (!isTarget) return;

@@ -1,3 +1,4 @@
+import { timeSlicer } from '../../contracts/async';
 import { isRecord } from '../../contracts/json';
 import { clip, count } from '../../contracts/text';
 import type { OfferedTool } from '../../contracts/tools';
@@ -11,14 +12,20 @@ const DIRECTORY_SUMMARY_CHARACTERS = 100;
 const OUTLINE_PARAMETERS = 40;
 
 /** One line of JSON for each tool, in order. Those that do not fit their share of the budget are shortened. */
-export function describeTools(tools: readonly OfferedTool[], tokenBudget: number): string {
-  const lines = tools.map((tool) => ({ tool, text: whole(tool) }));
+export async function describeTools(tools: readonly OfferedTool[], tokenBudget: number): Promise<string> {
+  const pause = timeSlicer();
+  const lines: { tool: OfferedTool; text: string }[] = [];
+  for (const tool of tools) {
+    await pause();
+    lines.push({ tool, text: whole(tool) });
+  }
   let left = tokenBudget;
   // The smallest go first, and leave what they do not need to the larger ones.
   for (const [index, line] of lines.toSorted((a, b) => a.text.length - b.text.length).entries()) {
     const share = left / (lines.length - index);
     for (const shorten of SHORTER_FORMS) {
       if (estimateTokens(line.text) <= share) break;
+      await pause();
       line.text = JSON.stringify({ name: line.tool.name, ...shorten(line.tool), note: SHORTENED });
     }
     left -= estimateTokens(line.text);

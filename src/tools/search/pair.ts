@@ -35,6 +35,7 @@ interface Covered {
 const MATCHES = { usual: 5, most: 20 };
 const TOKENS = { eachMatch: 800, matches: 8000, named: 16_000, directory: 6000 };
 const ECHO_CHARACTERS = 100;
+const AFTER_DIRECTORY = `For a tool's full name and input schema, call ${FIND_TOOLS} with its name as the query. With "server" and no query, it lists that server's tools in more detail.`;
 const DIRECTORY_HINT = `For a directory of all servers and tool names, call ${FIND_TOOLS} with no query.`;
 
 /** Two tools that stand for many: one finds them, the other calls them. Inputs come from a model, unchecked. */
@@ -55,33 +56,15 @@ export class SearchPair {
   /** `room` is the most tokens that the caller can take. */
   async find(input: unknown, room = Infinity): Promise<CallToolResult> {
     const { query, server, limit } = isRecord(input) ? input : {};
-    const wanted = textOf(query);
-    const { servers: all, snapshot } = this.covered();
-    const servers = serversNamed(textOf(server), all);
+    const all = this.covered().servers;
     if (all.length === 0) return answer('No tools are available through search now.', ...this.pending());
+    const servers = serversNamed(textOf(server), all);
     if (servers.length === 0) return this.noSuchServer(textOf(server));
 
-    if (wanted === '' || wanted === '*') {
-      return answer(
-        directory(servers, Math.min(room, TOKENS.directory)),
-        `For a tool's full name and input schema, call ${FIND_TOOLS} with its name as the query. With "server" and no query, it lists that server's tools in more detail. ${DIRECTORY_HINT}`,
-        ...this.pending(),
-      );
-    }
-    const most = Math.min(MATCHES.most, Number(limit) >= 1 ? Math.floor(Number(limit)) : MATCHES.usual);
-    const named = this.toolsNamed(wanted).slice(0, MATCHES.most);
-    const found = named.length > 0 ? named : await this.matches(servers, wanted, most);
-    // Indexing takes a moment, in which a tool may have been switched off.
-    const tools =
-      this.covered().snapshot === snapshot ? found : found.filter(({ name }) => this.covered().byName.has(name));
-    if (tools.length === 0) return answer(`No tool matches. Try other words. ${DIRECTORY_HINT}`, ...this.pending());
-    const budget =
-      named.length > 0 ? TOKENS.named : Math.min(TOKENS.matches, TOKENS.eachMatch * Math.max(most, MATCHES.usual));
-    return answer(
-      describeTools(tools, Math.min(room, budget)),
-      `Run one with ${CALL_TOOL}. If none fits, try other words. ${DIRECTORY_HINT}`,
-      ...this.pending(),
-    );
+    const paragraphs = ['', '*'].includes(textOf(query))
+      ? [directory(servers, Math.min(room, TOKENS.directory)), AFTER_DIRECTORY]
+      : await this.describeMatches(servers, textOf(query), limitOf(limit), room);
+    return answer(...paragraphs, DIRECTORY_HINT, ...this.pending());
   }
 
   /** Only an exact name counts, so that what the user confirms is what runs. */
@@ -102,8 +85,25 @@ export class SearchPair {
     if (isRecord(args) && problems.length === 0) return dispatch(target.tool, args);
     return refusal(
       `${name} was not called, because the arguments do not match its input schema:\n${problems.join('\n')}`,
-      describeTools([target.tool], TOKENS.named),
+      await describeTools([target.tool], TOKENS.named),
     );
+  }
+
+  private async describeMatches(
+    servers: readonly ServerTools[],
+    query: string,
+    limit: number,
+    room: number,
+  ): Promise<string[]> {
+    const named = this.toolsNamed(query).slice(0, MATCHES.most);
+    if (named.length > 0)
+      return [await describeTools(named, Math.min(room, TOKENS.named)), `Run it with ${CALL_TOOL}.`];
+
+    // Indexing takes a moment, in which a tool may have been switched off.
+    const tools = (await this.matches(servers, query, limit)).filter(({ name }) => this.covered().byName.has(name));
+    if (tools.length === 0) return ['No tool matches. Try other words.'];
+    const budget = Math.min(room, TOKENS.matches, TOKENS.eachMatch * Math.max(limit, MATCHES.usual));
+    return [await describeTools(tools, budget), `Run one with ${CALL_TOOL}. If none fits, try other words.`];
   }
 
   /** A tool's own name, as the directory shows it, comes before every other match. */
@@ -172,6 +172,10 @@ export class SearchPair {
 function serversNamed(name: string, servers: readonly ServerTools[]): readonly ServerTools[] {
   const exact = servers.filter(({ label }) => label === name);
   return exact.length > 0 ? exact : servers.filter(({ label }) => simplify(label).includes(simplify(name)));
+}
+
+function limitOf(value: unknown): number {
+  return Number(value) >= 1 ? Math.min(MATCHES.most, Math.floor(Number(value))) : MATCHES.usual;
 }
 
 function textOf(value: unknown): string {
