@@ -1,16 +1,9 @@
-import {
-  ProtocolErrorCode,
-  type CallToolResult,
-  type ClientCapabilities,
-  type Tool,
-} from '@modelcontextprotocol/server';
+import type { CallToolResult, ClientCapabilities, Tool } from '@modelcontextprotocol/server';
 import type { ServerKey } from '../contracts/identity';
 import { isRecord } from '../contracts/json';
 import { LIMITS } from '../contracts/limits';
-import { problemOf } from '../contracts/problem';
 import type { OfferedTool, ToolSnapshot } from '../contracts/tools';
 import type { CallReply } from '../manager/types';
-import type { Era } from './relay';
 
 export const APPS_EXTENSION = 'io.modelcontextprotocol/ui';
 
@@ -57,14 +50,7 @@ export function resultForApp({ result: { structuredContent, _meta }, forModel }:
   return { ...forModel, _meta, structuredContent: fits ? structuredContent : undefined };
 }
 
+/** A failed call is a result, not a protocol error, so that the model reads the reason. */
 export function toolFailure(text: string): CallToolResult {
   return { isError: true, content: [{ type: 'text', text }] };
-}
-
-/** A failed call is a result, so that the model reads the reason. */
-export function failureResult(error: unknown, era: Era): CallToolResult {
-  const { message, rpc } = problemOf(error);
-  // The client opens the URL in this error, and then calls again by itself.
-  if (era === 'legacy' && rpc?.code === Number(ProtocolErrorCode.UrlElicitationRequired)) throw error;
-  return toolFailure(message);
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import {
   CLIENT_CAPABILITIES_META_KEY,
   ProtocolError,
@@ -133,11 +132,8 @@ function sendProgress({ mcpReq }: ServerContext, { progress, total, message }: P
 
 function askLegacyClient(
   context: ServerContext,
-  question: ElicitRequestParams,
+  params: ElicitRequestParams,
   signal: AbortSignal,
 ): Promise<ElicitResult> {
-  // 2026-07-28 dropped the id that the older revision requires of a URL question.
-  const params =
-    question.mode === 'url' ? { ...question, elicitationId: question.elicitationId ?? randomUUID() } : question;
   return context.mcpReq.send({ method: 'elicitation/create', params }, { signal, timeout: GATEWAY_LIMITS.answerMs });
 }

@@ -7,21 +7,13 @@ import type {
 } from '@modelcontextprotocol/server';
 import type { Disposable } from '../contracts/events';
 import type { ServerKey } from '../contracts/identity';
+import { messageOf } from '../contracts/problem';
 import type { ServerStatus } from '../contracts/status';
 import { clip } from '../contracts/text';
 import type { OfferedTool } from '../contracts/tools';
 import type { Caller } from '../manager/types';
 import { boundInstructions, boundLogMessage } from './bounds';
-import {
-  APPS_EXTENSION,
-  failureResult,
-  listedTool,
-  opensApp,
-  resultForApp,
-  showsApps,
-  toolFailure,
-  toolsOf,
-} from './directTools';
+import { APPS_EXTENSION, listedTool, opensApp, resultForApp, showsApps, toolFailure, toolsOf } from './directTools';
 import { Endpoint, type EndpointDescription, type GatewayHost } from './endpoint';
 import { FeatureHandlers } from './featureHandlers';
 import { clientCapabilities, type Era, type Exchange } from './relay';
@@ -129,7 +121,7 @@ export class ServerEndpoint extends Endpoint {
       if (!opensApp(tool.definition) && !mayBeFromApp) return reply.forModel;
       return exchange.server.projectCallToolResult(resultForApp(reply), undefined);
     } catch (error) {
-      return failureResult(error, exchange.era);
+      return toolFailure(messageOf(error));
     }
   }
 

@@ -99,7 +99,8 @@ export class AgentServer implements Disposable {
     const { key, label } = server;
     let status = manager.server(key);
     if (!status) throw failure('unavailable', `The VS Code window for this folder has no server "${label}".`);
-    if (!status.offer) status = await manager.settled(key);
+    // Only then: a bridge keeps dialling, and must not restart a failed server each time.
+    if (!status.offer && status.state === 'starting') status = await manager.settled(key);
     if (!status.offer) {
       const advice = status.problem?.message ?? 'See the Patchbay view in VS Code.';
       throw failure('unavailable', `The server "${label}" cannot be used (${STATE_WORDS[status.state]}). ${advice}`);

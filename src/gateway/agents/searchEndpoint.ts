@@ -1,12 +1,12 @@
 import { ProtocolError, ProtocolErrorCode, type CallToolResult, type Server } from '@modelcontextprotocol/server';
 import { abortable } from '../../contracts/async';
 import type { Disposable } from '../../contracts/events';
-import { failure } from '../../contracts/problem';
+import { failure, messageOf } from '../../contracts/problem';
 import type { Caller } from '../../manager/types';
 import { SEARCH_PAIR_DEFINITIONS } from '../../tools/search/definitions';
 import type { SearchPair } from '../../tools/search/pair';
 import { CALL_TOOL, FIND_TOOLS } from '../../tools/search/pairNames';
-import { failureResult } from '../directTools';
+import { toolFailure } from '../directTools';
 import { Endpoint, type EndpointDescription, type GatewayHost } from '../endpoint';
 import type { Era } from '../relay';
 
@@ -39,7 +39,7 @@ export class SearchEndpoint extends Endpoint {
         throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The tools here are ${FIND_TOOLS} and ${CALL_TOOL}.`);
       }
       return this.relay.runInteractive({ server, era, context }, this.pair.request(input).name, (caller) =>
-        this.call(input, caller).catch((error: unknown) => failureResult(error, era)),
+        this.call(input, caller).catch((error: unknown) => toolFailure(messageOf(error))),
       );
     });
   }

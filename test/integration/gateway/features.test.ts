@@ -132,11 +132,14 @@ describe('resources, prompts and questions through the gateway', () => {
     assert.equal(server.calls().length, 0);
   });
 
-  it('passes on the error that asks the client to open a URL, and the news that it was done', async () => {
-    const { connect } = await start({ servers: { a: stdioServer().entry } });
-    const client = await connect('a', 'legacy', { elicit: () => ({ action: 'accept' }) });
+  it('asks the caller once to open the URL that a refusal names, and tells it when that is done', async () => {
+    const server = stdioServer();
+    const { connect } = await start({ servers: { a: server.entry } });
+    const urls: string[] = [];
+    const client = await connect('a', 'legacy', { elicit: ({ url }) => (urls.push(url), { action: 'decline' }) });
     const error = { code: -32042, message: 'Pay first', data: { elicitations: [URL_QUESTION] } };
-    await assert.rejects(client.call('result', { error }), { code: -32042, data: error.data });
+    assert.equal((await client.call('result', { error })).isError, true);
+    assert.deepEqual([urls, server.calls().length], [[URL_QUESTION.url], 1]);
     await client.call('control', {
       notify: { method: 'notifications/elicitation/complete', params: { elicitationId: 'e1' } },
     });
