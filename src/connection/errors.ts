@@ -6,6 +6,7 @@ import {
   SdkErrorCode,
   SdkHttpError,
 } from '@modelcontextprotocol/client';
+import type { Launch } from '../contracts/launch';
 import type { Redact } from '../contracts/ports';
 import { failure, messageOf, PatchbayError, type Fix, type Problem } from '../contracts/problem';
 import { clip } from '../contracts/text';
@@ -49,6 +50,9 @@ function describe(error: unknown, options: LinkOptions): Problem {
     const message = `The server did not agree to protocol 2026-07-28. Set "protocol" to ${advice}. (${detail})`;
     return failure(code === SdkErrorCode.RequestTimeout ? 'timeout' : 'protocol', message, EDIT_PROTOCOL).problem;
   }
+  if (detail.includes('protocol version is not supported')) {
+    return failure('protocol', `${detail}. ${revisionAdvice(launch)}`, EDIT_PROTOCOL).problem;
+  }
   const field = launch.kind === 'remote' ? 'url' : 'command';
   const isSchemaError = error instanceof Error && error.name === 'ZodError';
   const cause = isSchemaError ? 'it is not a JSON-RPC message' : clip(detail, 500);
@@ -69,12 +73,15 @@ function rpcProblem(error: ProtocolError, { launch, redact }: LinkOptions): Prob
     rpc: { code: error.code, data: safeData(error.data, redact) },
   };
   if (!isVersionRefusal(problem)) return problem;
-  const advice = launch.protocol === 'auto' ? 'Update Patchbay or the server.' : 'Set "protocol" to "auto".';
   return {
     ...problem,
-    message: `The server speaks another revision of MCP. ${advice} (${shown})`,
+    message: `The server speaks another revision of MCP. ${revisionAdvice(launch)} (${shown})`,
     fixes: [EDIT_PROTOCOL],
   };
+}
+
+function revisionAdvice({ protocol }: Launch): string {
+  return protocol === 'auto' ? 'Update Patchbay or the server.' : 'Set "protocol" to "auto".';
 }
 
 function safeData(data: unknown, redact: Redact): unknown {

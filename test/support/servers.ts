@@ -72,7 +72,7 @@ export interface ServerOptions {
 }
 
 export interface ServerEvent {
-  event: 'start' | 'exit' | 'sigterm' | 'grandchild' | 'message' | 'http' | 'cancelled';
+  event: 'start' | 'exit' | 'sigterm' | 'grandchild' | 'message' | 'http' | 'cancelled' | 'refused';
   pid: number;
   at: number;
   id?: string | number;
@@ -133,7 +133,18 @@ class TestServer {
 
   /** Those still alive, with their grandchildren. */
   running(): number[] {
-    return [...this.pids(), ...this.events('grandchild').map(({ pid }) => pid)].filter(isRunning);
+    return [...this.pids(), ...this.events('grandchild').map(({ pid }) => pid)].filter(
+      (pid) => isRunning(pid) && this.owns(pid),
+    );
+  }
+
+  /** On a busy machine a pid is soon given to another process. */
+  private owns(pid: number): boolean {
+    try {
+      return process.platform !== 'linux' || readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(this.folder);
+    } catch {
+      return false;
+    }
   }
 }
 

@@ -46,7 +46,7 @@ export class Refresher<T> {
       const [outcome] = await Promise.allSettled([this.load()]);
       this.loadedAt = performance.now();
       if (this.ended.aborted) {
-        this.settle(Infinity, { status: 'rejected', reason: this.ended.reason });
+        this.settle(Infinity, { status: 'rejected', reason: this.ended.reason as unknown });
         break;
       }
       if (loaded !== this.epoch && discards++ < MOST_DISCARDS) continue;

@@ -29,11 +29,11 @@ export function isSessionRefusal(error: unknown): boolean {
 }
 
 /** The JSON-RPC error in the body of a refusal, if that is what it holds. */
-export function rpcErrorIn(error: unknown): { code: number; message: string } | undefined {
+export function rpcErrorIn(error: unknown): { id: unknown; code: number; message: string } | undefined {
   const body = error instanceof SdkHttpError ? parseJsonOrUndefined(bodyOf(error)) : undefined;
   if (!isRecord(body) || body.jsonrpc !== '2.0' || !isRecord(body.error)) return undefined;
   const { code, message } = body.error;
-  return typeof code === 'number' && typeof message === 'string' ? { code, message } : undefined;
+  return typeof code === 'number' && typeof message === 'string' ? { id: body.id, code, message } : undefined;
 }
 
 /** Paths and queries often hold keys. */

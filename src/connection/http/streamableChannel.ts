@@ -1,6 +1,7 @@
 import {
   ProtocolError,
   ProtocolErrorCode,
+  SdkHttpError,
   StreamableHTTPClientTransport,
   type FetchLike,
   type JSONRPCMessage,
@@ -23,6 +24,7 @@ const FAREWELL_WAIT_MS = 500;
 /** How long a request that nobody waits for may go on. Ending it early would cost the socket. */
 const LINGER_MS = 5_000;
 const NOTIFICATION_MS = 30_000;
+const ANSWER_STATUSES = new Set([400, 404, 422, 500]);
 
 type Leg = StreamableHTTPClientTransport;
 
@@ -100,7 +102,7 @@ export class StreamableChannel implements Channel {
         for (const id of asked) this.origins.delete(id);
         void leg.close();
         if (error === undefined || linger) resolve();
-        else reject(this.requestFailure(error, hasSession));
+        else reject(this.requestFailure(error, message.id, hasSession));
       };
       this.requests.set(message.id, abort);
       requestSignal?.addEventListener('abort', abort);
@@ -137,13 +139,13 @@ export class StreamableChannel implements Channel {
     );
   }
 
-  private requestFailure(error: unknown, hasSession: boolean): unknown {
+  private requestFailure(error: unknown, id: RequestId, hasSession: boolean): unknown {
     if (hasSession && isSessionRefusal(error)) return new ForgottenSession();
     const rpc = rpcErrorIn(error);
-    if (rpc?.code !== ProtocolErrorCode.MethodNotFound) return error;
-    // A modern server sends this one with status 404. Until the era is known, the SDK has to see that status.
-    this.hasSpokenMcp = true;
-    return this.protocolVersion === undefined ? error : new ProtocolError(rpc.code, rpc.message);
+    if (rpc?.code === ProtocolErrorCode.MethodNotFound) this.hasSpokenMcp = true;
+    // Some servers put a status on an ordinary error. Until the era is known, the SDK has to see that status.
+    const isAnswer = rpc?.id === id && error instanceof SdkHttpError && ANSWER_STATUSES.has(error.status);
+    return isAnswer && this.protocolVersion !== undefined ? new ProtocolError(rpc.code, rpc.message) : error;
   }
 
   private notify(message: JSONRPCMessage): Promise<void> {

@@ -17,10 +17,13 @@ const INSTALLS: readonly (readonly [RegExp, string, string])[] = [
   [/^(dotnet|dnx)$/, '.NET', 'https://dotnet.microsoft.com/download'],
 ];
 
-const NETWORK_VARIABLES =
-  /^((HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|NODE_USE_(SYSTEM_CA|ENV_PROXY)|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|UV_NATIVE_TLS)$/i;
+const PROXY_VARIABLES = /^((HTTPS?|ALL|NO)_PROXY|NODE_USE_ENV_PROXY)$/i;
+const CA_VARIABLES =
+  /^(NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|UV_NATIVE_TLS)$/;
+const CERTIFICATE_TROUBLE = /certificate|self.signed|UNABLE_TO_(VERIFY|GET_ISSUER)|UnknownIssuer/i;
 const NETWORK_TROUBLE =
-  /certificate|self.signed|\bssl\b|\btls\b|proxy|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONN(REFUSED|RESET)|ENETUNREACH|fetch failed|failed to (fetch|download)|network|dns error|name resolution/i;
+  /ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONN(REFUSED|RESET)|ENETUNREACH|ProxyError|ConnectError|fetch failed|failed to (fetch|download)|network is unreachable|dns error|name resolution/i;
+const LOCAL_ADDRESS = /\b127\.\d+\.\d+\.\d+|\blocalhost\b|\s\[?::1\b/;
 const DOCKER_VARIABLES = /^DOCKER_(HOST|CONTEXT|CONFIG|CERT_PATH|TLS_VERIFY)$/;
 const DOCKER_DOWN = /docker daemon|docker API|docker_engine|dockerDesktop\w*Engine/i;
 const MISSING_INTERPRETER = /^\S*env: \W?([\w.-]+)\W?: No such file|^\W{0,2}([\w.-]+)\W{0,2} is not recognized as/m;
@@ -97,8 +100,10 @@ function hintFor(
   launch: StdioLaunch,
   host: ConnectionHost,
 ): { text: string; fix?: Fix } | undefined {
-  const forward = (pattern: RegExp): { text: string; fix: Fix } | undefined => {
-    const names = Object.keys(host.env).filter((name) => pattern.test(name) && host.env[name] && !(name in launch.env));
+  const forward = (...patterns: RegExp[]): { text: string; fix: Fix } | undefined => {
+    const names = Object.keys(host.env).filter(
+      (name) => patterns.some((pattern) => pattern.test(name)) && host.env[name] && !(name in launch.env),
+    );
     const text = `The editor has ${names.join(', ')} set, which servers do not inherit and this one may need.`;
     return names.length > 0 ? { text, fix: { action: 'forward-env', names } } : undefined;
   };
@@ -108,5 +113,8 @@ function hintFor(
   if (DOCKER_DOWN.test(stderr)) return forward(DOCKER_VARIABLES) ?? { text: 'Docker is not running: start it.' };
   // Behind a proxy, a package runner's download hangs without a word.
   const mayBeDownloading = kind === 'timeout' && /^(npx|uvx?|bunx|pipx|dnx)$/.test(win32.parse(launch.command).name);
-  return mayBeDownloading || NETWORK_TROUBLE.test(stderr) ? forward(NETWORK_VARIABLES) : undefined;
+  if (CERTIFICATE_TROUBLE.test(stderr)) return forward(PROXY_VARIABLES, CA_VARIABLES);
+  const isCutOff = mayBeDownloading || (NETWORK_TROUBLE.test(stderr) && !LOCAL_ADDRESS.test(stderr));
+  // A proxy often comes with an authority of its own, so one click should bring both.
+  return isCutOff && forward(PROXY_VARIABLES) ? forward(PROXY_VARIABLES, CA_VARIABLES) : undefined;
 }

@@ -105,7 +105,7 @@ export class StdioChannel implements Channel {
   private createReader(isProbe: boolean): MessageReader {
     return new MessageReader({
       message: (message) => {
-        if (!this.hasAnswered && !isProbe) this.tree?.survey();
+        this.tree?.noteActivity();
         this.hasAnswered = true;
         if (!this.isClosed) this.onmessage?.(message);
       },

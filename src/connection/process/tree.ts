@@ -1,4 +1,5 @@
 import { execFile, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { isDeepStrictEqual } from 'node:util';
 import spawn from 'cross-spawn';
 import { Queue } from '../../contracts/async';
 import type { StoredDocument } from '../../storage/document';
@@ -11,6 +12,8 @@ import { pidNamespace, readProcessTable, windowsTool, type ProcessIdentity } fro
 const STDIN_GRACE_MS = 1_000;
 const EXIT_WAIT_MS = 2_000;
 const IS_WINDOWS = process.platform === 'win32';
+/** On Windows a look at the processes costs a start of PowerShell. */
+const SURVEY_BEAT_MS = IS_WINDOWS ? 60_000 : 2_000;
 
 export interface Program extends CommandLine {
   readonly cwd: string;
@@ -23,6 +26,10 @@ export interface Exit {
   readonly signal: NodeJS.Signals | null;
   /** It never started. */
   readonly error?: Error;
+}
+
+function identityOf({ pid, started }: ProcessIdentity): ProcessIdentity {
+  return { pid, started };
 }
 
 /** A child process and everything that it starts. Call `end` even after it has exited. */
@@ -40,6 +47,8 @@ export class ProcessTree {
   private readonly writes = new Queue();
   private known: readonly ProcessIdentity[] = [];
   private hasExited = false;
+  private hasBeenActive = false;
+  private nextSurvey?: NodeJS.Timeout;
   private ending?: Promise<void>;
 
   constructor({ command, args, cwd, env }: Program, storageDirectory: string) {
@@ -60,10 +69,13 @@ export class ProcessTree {
     this.survey();
   }
 
-  /** Notes who belongs to the tree now, so that they are found after their parents, or this host, have died. */
-  survey(): void {
-    // Without the record only the cleanup after a killed host is lost, which is no reason to stop a server.
-    this.writes.run(() => this.save()).catch(() => undefined);
+  /** Call it when the process has done something: it may have started others. */
+  noteActivity(): void {
+    if (this.nextSurvey || this.ending) return;
+    // The first look follows the start-up. Later ones fall on a common beat, so that all trees share one reading.
+    const ms = this.hasBeenActive ? SURVEY_BEAT_MS - (Date.now() % SURVEY_BEAT_MS) : 0;
+    this.hasBeenActive = true;
+    this.nextSurvey = setTimeout(() => this.survey(), ms).unref();
   }
 
   /** Closes stdin, then sends SIGTERM, then SIGKILL. Resolves, never rejecting, when all of the tree has ended. */
@@ -71,9 +83,19 @@ export class ProcessTree {
     return (this.ending ??= this.shutDown());
   }
 
+  /** Notes who belongs to the tree now, so that they are found after their parents, or this host, have died. */
+  private survey(): void {
+    this.nextSurvey = undefined;
+    // Without the record only the cleanup after a killed host is lost, which is no reason to stop a server.
+    this.writes.run(() => this.save()).catch(() => undefined);
+  }
+
   private async save(): Promise<void> {
-    const [host, namespace] = await Promise.all([this.lookAround(), pidNamespace()]);
-    if (host && !this.ending) await this.record.update(() => ({ namespace, host, processes: this.known }));
+    const before = this.known;
+    const host = await this.lookAround();
+    if (!host || this.ending || isDeepStrictEqual(before, this.known)) return;
+    const namespace = await pidNamespace();
+    await this.record.update(() => ({ namespace, host, processes: this.known }));
   }
 
   /** Updates `known`, and returns the host's own identity. */
@@ -84,13 +106,16 @@ export class ProcessTree {
     // The child's pid is not reused before Node has collected it, nor while its group has members.
     const isReused = this.hasExited && table.has(pid);
     const roots = isReused ? [] : [...table.values()].filter((row) => row.pid === pid || row.group === pid);
-    const found = [...this.known, ...familyOf([...this.known, ...roots], table)];
-    this.known = [...new Map(found.map((each) => [each.pid, { pid: each.pid, started: each.started }])).values()];
+    const first = this.known.filter((each) => each.pid === pid);
+    const others = familyOf([...this.known, ...roots], table).filter((each) => first.length === 0 || each.pid !== pid);
+    // The child itself stays listed after its end, since its pid names the group.
+    if (table.size > 0) this.known = [...first, ...others.map(identityOf)];
     const host = table.get(process.pid);
-    return host && { pid: host.pid, started: host.started };
+    return host && identityOf(host);
   }
 
   private async shutDown(): Promise<void> {
+    clearTimeout(this.nextSurvey);
     await waitAtMost(STDIN_GRACE_MS, this.lookAround());
     this.child.stdin?.end();
     await waitAtMost(STDIN_GRACE_MS, this.exited);

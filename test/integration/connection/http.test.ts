@@ -80,6 +80,15 @@ describe('HTTP', () => {
       assert.match(message, /HTTP 400 Bad Request \(Key \[redacted\] cannot POST …, see https:\/\/docs\.example\)/);
     });
 
+    it("takes an error that comes with a status for the server's answer", async () => {
+      const server = await httpServer();
+      const connection = await connect(server.entry);
+      const id = Number(server.received('tools/list').at(-1)?.id) + 1;
+      const body = JSON.stringify({ jsonrpc: '2.0', id, error: { code: -32602, message: 'No such city' } });
+      server.update({ statuses: { 'tools/call': { status: 400, body } } });
+      assert.match((await problemFrom(connection.callTool('echo', {}, {}))).message, /error -32602: No such city$/);
+    });
+
     it('says that a web page is no MCP server', async () => {
       const page = { status: 200, headers: { 'content-type': 'text/html' }, body: '<html>' };
       const { kind, message } = await problemFrom(connect((await httpServer({ statuses: { POST: page } })).entry));

@@ -67,6 +67,11 @@ describe('protocol negotiation', () => {
       assert.deepEqual([server.pids().length, server.running()], [1, []]);
     });
 
+    it('names a revision that it does not know', async () => {
+      const problem = await problemFrom(connect(stdioServer({ protocolVersion: '1999-01-01' }).entry));
+      assert.match(problem.message, /not supported: 1999-01-01\. Set "protocol" to "auto"/);
+    });
+
     it('starts nothing when it is stopped before the probe', async () => {
       const server = stdioServer();
       const started = link({ ...server.entry, protocol: 'auto' });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { processRecord, reapOrphans } from '../../../src/connection/process/orphans';
 import { START_SLOTS } from '../../../src/connection/process/startSlots';
@@ -12,6 +13,13 @@ import { useManagers } from '../../support/manager';
 import { isRunning, SERVER_SCRIPT, stdioServer, until } from '../../support/servers';
 
 const IS_WINDOWS = process.platform === 'win32';
+
+async function recordedPids(storage: string): Promise<number[]> {
+  const names = await readdir(join(storage, 'processes')).catch(() => []);
+  const name = names.find((each) => each.endsWith('.json'));
+  const record = name === undefined ? undefined : await processRecord(storage, name).read();
+  return record?.processes.map(({ pid }) => pid) ?? [];
+}
 
 describe('server processes', () => {
   const { link, connect, folder } = useLinks();
@@ -89,6 +97,15 @@ describe('server processes', () => {
       assert.deepEqual(problem.fixes?.[0], { action: 'forward-env', names: ['HTTPS_PROXY', 'NODE_EXTRA_CA_CERTS'] });
       assert.deepEqual(problem.stderr, ['npm error code SELF_SIGNED_CERT_IN_CHAIN']);
       assert.equal(problem.message.match(/do not inherit/g)?.length, 1);
+    });
+
+    it('suspects a proxy only where there is one, and never for a service on this machine', async () => {
+      const firstFix = async (stderr: string, env: Record<string, string>) =>
+        actionsOf(await problemFrom(connect(stdioServer({ stderr, exitAtStart: 1 }).entry, { host: { env } })))[0];
+      const proxy = { HTTPS_PROXY: 'http://127.0.0.1:9' };
+      assert.equal(await firstFix('getaddrinfo ENOTFOUND api.example', proxy), 'forward-env');
+      assert.equal(await firstFix('getaddrinfo ENOTFOUND api.example', { SSL_CERT_FILE: '/ca.pem' }), 'show-log');
+      assert.equal(await firstFix('connect ECONNREFUSED 127.0.0.1:5432', proxy), 'show-log');
     });
 
     it('says so when the interpreter is missing, or Docker is not running', async () => {
@@ -218,11 +235,7 @@ describe('server processes', () => {
       const host = spawn(process.execPath, ['--import', 'tsx', script, storage, JSON.stringify(server.entry)]);
       try {
         await once(host.stdout, 'data');
-        await until(
-          () =>
-            readdirSync(storage).length &&
-            readdirSync(join(storage, 'processes')).some((name) => name.endsWith('.json')),
-        );
+        await until(async () => (await recordedPids(storage)).length === 2);
         await reapOrphans(storage);
         assert.equal(server.running().length, 2);
       } finally {
@@ -232,6 +245,18 @@ describe('server processes', () => {
         await reapOrphans(storage);
       }
       assert.deepEqual(server.running(), []);
+    });
+
+    it('has on record what a server started later on', async function () {
+      if (IS_WINDOWS) this.timeout(120_000);
+      const server = stdioServer();
+      const started = link(server.entry);
+      await callText(await started.connect(), 'control', { emit: 'grandchild' });
+      const { pid } = await until(() => server.events('grandchild')[0]);
+      await callText(await started.connect(), 'echo');
+      const recorded = () => recordedPids(started.options.host.storageDirectory);
+      await until(async () => (await recorded()).includes(pid), 100_000);
+      process.kill(pid, 'SIGKILL');
     });
 
     it('leaves a process that only has a recorded pid, and a record that it cannot read', async () => {

@@ -1,0 +1,10 @@
+// Makes 10,000 calls over 20 servers through the real manager while it kills them 200 times. `npm run soak -- SEED`.
+import { join } from 'node:path';
+import { run } from './lib/processes.mjs';
+import { installDependencies, main, ROOT } from './lib/project.mjs';
+
+await main(async () => {
+  await installDependencies();
+  const soak = join(ROOT, 'test', 'soak', 'soak.ts');
+  await run(process.execPath, ['--expose-gc', '--import', 'tsx', soak, ...process.argv.slice(2)], { cwd: ROOT });
+});
