@@ -84,7 +84,13 @@ function Suggestions({
   return (
     <div class="suggestions" role="group" aria-label={`Suggestions for ${revealInvisible(argument)}`}>
       {suggestions.slice(0, SHOWN_SUGGESTIONS).map((suggestion) => (
-        <button key={suggestion} type="button" class="suggestion truncate" onClick={() => onChoose(suggestion)}>
+        <button
+          key={suggestion}
+          type="button"
+          class="suggestion truncate"
+          aria-pressed={suggestion === values[argument]}
+          onClick={() => onChoose(suggestion)}
+        >
           {revealInvisible(suggestion)}
         </button>
       ))}
