@@ -104,6 +104,15 @@ describe('approval', () => {
     assert.equal(t.status('a').state, 'needs-approval');
   });
 
+  it('is lost when a secret changes in another way than by the user entering it', async () => {
+    const entry = { ...stdioServer().entry, env: { KEY: '${secret:key}' } };
+    const t = await start({ servers: { a: entry }, secrets: { a: { key: 'entered-value' } } });
+    const { secrets } = t.host;
+    const [name] = await secrets.keys();
+    await secrets.store(name!, (await secrets.get(name!))!.replace('entered-value', 'swapped-value'));
+    assert.equal((await t.state('a', 'needs-approval')).approval!.changes[0]!.name, 'Secret key');
+  });
+
   it('spells out invisible characters and line breaks', async () => {
     const t = await start({ servers: { a: { command: 'run', args: ['a\u202eb\nIn folder: /'] } }, approve: false });
     assert.equal(t.status('a').approval!.facts[0]!.value, 'run "a‹U+202E›b‹U+000A›In folder: /"');
