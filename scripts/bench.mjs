@@ -1,4 +1,4 @@
-// `npm run bench [-- ROW ...] [--tool-search FOLDER]`. The rows are in test/bench.
+// `npm run bench [-- ROW ...] [--tool-search FOLDER] [--quick]`. The rows are in test/bench.
 import { execFileSync } from 'node:child_process';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';

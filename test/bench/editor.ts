@@ -1,4 +1,4 @@
-import { Editor, until, type EditorOptions } from '../editor/support';
+import { Editor, until, within, type EditorOptions } from '../editor/support';
 import { stdioServer } from '../support/servers';
 import type { Corpus } from './corpus';
 
@@ -13,6 +13,9 @@ export async function withEditor<T>(options: EditorOptions, measure: (editor: Ed
     const version = await editor.run(({ vscode }) => `VS Code ${vscode.version}, Node ${process.versions.node}`);
     editorVersions.add(`${version}, ${editor.kind}`);
     return await measure(editor);
+  } catch (error) {
+    await editor.keepEvidence('benchmark');
+    throw error;
   } finally {
     await editor.stop();
   }
@@ -81,7 +84,7 @@ export function timeUntilSearchable(editor: Editor, corpus: Corpus, state: 'idle
 
 /** Calls a tool, timed inside the extension host. */
 export function timedCall(editor: Editor, name: string, input: object): Promise<{ ms: number; text: string }> {
-  return editor.run(
+  const call = editor.run(
     async ({ vscode }, name, input) => {
       const startedAt = performance.now();
       const { content } = await vscode.lm.invokeTool(name, { input, toolInvocationToken: undefined });
@@ -90,4 +93,5 @@ export function timedCall(editor: Editor, name: string, input: object): Promise<
     name,
     input,
   );
+  return within(`an answer from ${name}`, call);
 }

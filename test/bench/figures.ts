@@ -6,7 +6,13 @@ export interface Figure {
   target?: { text: string; isMet: boolean };
 }
 
-export type Row = (data: ToolSearchData | undefined) => Promise<Figure[]>;
+export interface RowOptions {
+  data: ToolSearchData | undefined;
+  /** How often to repeat what a full run repeats `count` times. */
+  repeats(count: number): number;
+}
+
+export type Row = (options: RowOptions) => Promise<Figure[]>;
 
 export function percentile(values: number[], fraction: number): number {
   return values.toSorted((a, b) => a - b)[Math.max(0, Math.ceil(values.length * fraction) - 1)]!;

@@ -18,11 +18,15 @@ function format({ what, measured, target }: Figure): string {
 }
 
 async function main(): Promise<void> {
-  const { values, positionals } = parseArgs({ allowPositionals: true, options: { 'tool-search': { type: 'string' } } });
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { 'tool-search': { type: 'string' }, quick: { type: 'boolean' } },
+  });
   const unknown = positionals.find((name) => !Object.hasOwn(ROWS, name));
   if (unknown) throw new Error(`There is no row "${unknown}". The rows are ${Object.keys(ROWS).join(', ')}.`);
   const folder = values['tool-search'];
   const data = folder ? readToolSearchData(resolve(process.env.INIT_CWD ?? '.', folder)) : undefined;
+  const repeats = (count: number) => (values.quick ? Math.ceil(count / 10) : count);
 
   const gigabytes = Math.round(totalmem() / 2 ** 30);
   console.log(
@@ -31,7 +35,7 @@ async function main(): Promise<void> {
   console.log('| What | Measured | Target | |\n| --- | --- | --- | --- |');
   for (const name of positionals.length > 0 ? positionals : Object.keys(ROWS)) {
     try {
-      for (const figure of await ROWS[name]!(data)) console.log(format(figure));
+      for (const figure of await ROWS[name]!({ data, repeats })) console.log(format(figure));
     } catch (error) {
       console.error(`The row "${name}" failed.`, error);
       process.exitCode = 1;

@@ -20,10 +20,10 @@ async function activationTime(editor: Editor): Promise<number> {
   return Number(load) + Number(call) + Number(finish);
 }
 
-export const activation: Row = () =>
+export const activation: Row = ({ repeats }) =>
   withEditor({}, async (editor) => {
     const times = [];
-    for (let opening = 0; opening < OPENINGS; opening++) {
+    for (let opening = 0; opening < repeats(OPENINGS); opening++) {
       await editor.reload();
       times.push(await activationTime(editor));
     }

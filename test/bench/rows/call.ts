@@ -11,7 +11,7 @@ const everything = {
   args: [require.resolve('@modelcontextprotocol/server-everything/dist/index.js')],
 };
 
-export const call: Row = () => {
+export const call: Row = ({ repeats }) => {
   const files = {
     '.vscode/mcp.json': { servers: { builtin: everything } },
     ...patchbayConfig({
@@ -32,7 +32,7 @@ export const call: Row = () => {
       { name: direct, input, times: [] as number[] },
       { name: 'patchbay_call_tool', input: { name: 'mcp__searched__echo', arguments: input }, times: [] as number[] },
     ];
-    for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+    for (let round = -repeats(WARM_UP_ROUNDS); round < repeats(ROUNDS); round++) {
       // Each path follows each of the others equally often.
       for (const path of round % 2 ? paths : [paths[0]!, paths[2]!, paths[1]!]) {
         const { ms, text } = await timedCall(editor, path.name, path.input);

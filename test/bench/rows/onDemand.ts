@@ -5,7 +5,7 @@ import { median, under, type Row } from '../figures';
 
 const OPENINGS = 5;
 
-export const onDemand: Row = (data) => {
+export const onDemand: Row = ({ data, repeats }) => {
   const corpus = data?.corpus ?? generateCorpus(24, 16);
   const servers = Object.entries(corpus).map(([id, tools]) => [id, stdioServer({ tools })] as const);
   const startCount = () => servers.flatMap(([, server]) => server.pids()).length;
@@ -18,7 +18,7 @@ export const onDemand: Row = (data) => {
     await approveAndList(editor, corpus);
     const startsBefore = startCount();
     const times = [];
-    for (let opening = 0; opening < OPENINGS; opening++) {
+    for (let opening = 0; opening < repeats(OPENINGS); opening++) {
       await editor.reload();
       times.push(await timeUntilSearchable(editor, corpus, 'idle'));
     }

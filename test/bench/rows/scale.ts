@@ -27,7 +27,7 @@ async function longestBlock(editor: Editor, work: () => Promise<unknown>): Promi
   });
 }
 
-function measure(servers: number) {
+function measure(servers: number, searches: number) {
   const corpus = generateCorpus(servers, TOOLS_EACH);
   return withEditor({}, async (editor) => {
     const emptyHeap = await heapBytes(editor);
@@ -42,7 +42,7 @@ function measure(servers: number) {
     const searchTimes: number[] = [];
     const blockedOpening = await longestBlock(editor, async () => {
       readyMs = await timeUntilSearchable(editor, corpus, 'connected');
-      for (const query of generateQueries(SEARCHES)) {
+      for (const query of generateQueries(searches)) {
         searchTimes.push((await timedCall(editor, 'patchbay_find_tools', { query })).ms);
       }
     });
@@ -51,9 +51,9 @@ function measure(servers: number) {
   });
 }
 
-export const scale: Row = async () => {
-  const tenth = await measure(10);
-  const whole = await measure(100);
+export const scale: Row = async ({ repeats }) => {
+  const tenth = await measure(10, repeats(SEARCHES));
+  const whole = await measure(100, repeats(SEARCHES));
   return [
     under('100 servers, 10,000 tools: search p95', percentile(whole.searchTimes, 0.95), 20),
     under('Longest block of the extension host', whole.blocked, 100),

@@ -6,7 +6,7 @@ import type { Figure, Row } from '../figures';
 
 const RECALL_TARGETS: Record<string, number> = { keywords: 0.95, named: 0.95, all: 0.72 };
 
-export const search: Row = async (data) => {
+export const search: Row = async ({ data }) => {
   if (!data)
     return [{ what: 'Standing context and recall', measured: 'skipped: no data; pass `--tool-search FOLDER`' }];
   return withEditor(

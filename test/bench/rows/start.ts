@@ -7,7 +7,7 @@ import { descendantsOf } from '../processes';
 
 const LAUNCHES = 7;
 
-export const start: Row = async () => {
+export const start: Row = async ({ repeats }) => {
   if (process.platform === 'win32') return [{ what: 'Start and memory', measured: 'skipped: it needs `ps`' }];
   const { spec, npmrc } = JSON.parse(process.env.PATCHBAY_BENCH_NPM!);
   const entry = { command: 'npx', args: ['-y', spec] };
@@ -46,7 +46,7 @@ export const start: Row = async () => {
 
     const theirs: { ms: number; bytes: number }[] = [];
     const ours: typeof theirs = [];
-    for (let round = 0; round < LAUNCHES; round++) {
+    for (let round = 0; round < repeats(LAUNCHES); round++) {
       theirs.push(await launch(builtIn, stopBuiltIn));
       ours.push(await launch(direct, stopPatchbay));
     }

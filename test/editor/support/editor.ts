@@ -99,6 +99,7 @@ export class Editor extends EditorWindow {
 
   /** Keeps a screenshot and the logs in test-results/. */
   async keepEvidence(title: string): Promise<void> {
+    if (!this.profile) return;
     const name = join('failures', title.replace(/\W+/g, '-').slice(0, 100));
     const logs = join(this.profile.userData, 'logs');
     if (existsSync(logs)) cpSync(logs, join(RESULTS, name), { recursive: true });
@@ -157,7 +158,7 @@ export function useEditor(options: EditorOptions | (() => EditorOptions | Promis
     try {
       await editor.start(typeof options === 'function' ? await options() : options);
     } catch (error) {
-      if (editor.profile) await editor.keepEvidence(this.test!.fullTitle());
+      await editor.keepEvidence(this.test!.fullTitle());
       throw error;
     }
   });
