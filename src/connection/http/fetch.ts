@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
@@ -103,6 +104,8 @@ function transmit({ url, method, headers, body, signal }: Outgoing, ca: string |
       reject(signal?.reason as Error);
       outgoing.destroy();
     };
+    // Over SSE, all of a connection's requests share one signal.
+    if (signal) setMaxListeners(0, signal);
     signal?.addEventListener('abort', abort, { once: true });
     outgoing.on('close', () => signal?.removeEventListener('abort', abort));
     outgoing.on('error', reject);
