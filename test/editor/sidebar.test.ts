@@ -222,7 +222,7 @@ describe('the Servers view and the server editor', () => {
       await button('Change key').waitFor();
     });
 
-    it("shows the reason and the server's output, copies a safe error, and shows the log", async () => {
+    it("shows the reason and the server's output, and offers to copy the error and to show the log", async () => {
       const script = 'console.error("bad key " + process.env.API_KEY); process.exit(3)';
       await configure({ broken: { command: process.execPath, args: ['-e', script], env: { API_KEY: CANARY } } });
       await button('Approve broken').click();
@@ -259,6 +259,17 @@ describe('the Servers view and the server editor', () => {
       await shows('Enter the program to run.');
       assert.equal(await field('Command').getAttribute('aria-invalid'), 'true');
       await assertAccessible();
+    });
+
+    it('masks a value as soon as it may be a credential, without losing a key press', async () => {
+      await button('Add Variable').click();
+      await field('Variable 1 name').fill('API_KEY');
+      await field('Variable 1 value').pressSequentially('1abc9xyz', { delay: 50 });
+      await view.getByRole('checkbox', { name: 'Plain Variable 1', checked: false }).waitFor();
+      await hasValue('Variable 1 value', '1abc9xyz');
+      assert.equal(await field('Variable 1 value').getAttribute('type'), 'password');
+      await button('Remove Variable 1').click();
+      await field('Variable 1 name').waitFor({ state: 'detached' });
     });
 
     it('fills the form from a pasted URL, command line or snippet', async () => {
@@ -371,6 +382,12 @@ describe('the Servers view and the server editor', () => {
       await button('Clear search').click();
     });
 
+    it('shows a notice about the window until it is dismissed', async () => {
+      const notice = view.getByRole('status').filter({ hasText: 'on demand' });
+      await button('Dismiss', notice).click();
+      await notice.waitFor({ state: 'detached' });
+    });
+
     it('opens each view and the walkthrough by command', async () => {
       for (const name of ['Catalog', 'Tools', 'Activity']) {
         await editor.command(`patchbay.show${name}`);
@@ -383,7 +400,7 @@ describe('the Servers view and the server editor', () => {
       await statusBar().click();
       await row('n-1000').waitFor();
       await editor.command('patchbay.openWalkthrough');
-      await editor.page.getByRole('heading', { name: 'Get Started with Patchbay' }).waitFor();
+      await editor.page.getByRole('heading', { name: 'Get Started with Patchbay', level: 2 }).waitFor();
     });
   });
 });

@@ -57,7 +57,12 @@ function Reason({ server: { key, label, state }, problem, onAct }: Props & { rea
   const hasFailed = state === 'failed' || state === 'retrying' || state === 'invalid';
   return (
     <>
-      <p class="prose small">{revealInvisible(problem.message)}</p>
+      <div class="row server-reason">
+        <p class="grow prose small">{revealInvisible(problem.message)}</p>
+        {hasFailed && (
+          <IconButton icon="copy" label="Copy Error" onClick={() => runCommand('patchbay.copyError', key)} />
+        )}
+      </div>
       <Stderr lines={problem.stderr} />
       <div class="actions">
         {problem.fixes?.map((fix, index) => (
@@ -73,9 +78,6 @@ function Reason({ server: { key, label, state }, problem, onAct }: Props & { rea
             {fixLabel(fix)}
           </Button>
         ))}
-        {hasFailed && (
-          <IconButton icon="copy" label="Copy Error" onClick={() => runCommand('patchbay.copyError', key)} />
-        )}
       </div>
     </>
   );
