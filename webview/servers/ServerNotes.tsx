@@ -35,7 +35,15 @@ export function ServerNotes({ server, onAct }: Props): JSX.Element {
       {progress && <p class="muted small">{progress.step}</p>}
       <Stderr lines={progress?.stderr} />
       {warnings.map(({ kind, message }) => (
-        <Banner key={kind + message} severity="warning">
+        <Banner
+          key={kind + message}
+          severity="warning"
+          actions={
+            kind === 'refresh' && (
+              <LinkButton onClick={() => runCommand('patchbay.refreshTools', key)}>Refresh Tools</LinkButton>
+            )
+          }
+        >
           {revealInvisible(message)}
         </Banner>
       ))}

@@ -1,4 +1,4 @@
 export { request } from './channel';
 export { goBack, navigate } from './navigation';
-export { copyText, runCommand, send, showFailure, useLive, useRequest, type Loaded } from './requests';
+export { copyText, runCommand, send, showFailure, useLive, useRequest } from './requests';
 export { useDraft, type Update } from './store';

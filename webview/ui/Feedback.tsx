@@ -4,7 +4,7 @@ import { revealInvisible } from '../../src/contracts/text';
 import { IconButton } from './Button';
 import { Icon, ProgressRing } from './Icon';
 
-export type Severity = 'info' | 'warning' | 'error';
+type Severity = 'info' | 'warning' | 'error';
 
 export function Banner({
   severity,

@@ -18,7 +18,6 @@ export interface ServerList {
 
 /** The only commands that the webview can run. None of them approves anything without a dialog. */
 const command = z.enum([
-  'patchbay.approve',
   'patchbay.clearActivity',
   'patchbay.copyError',
   'patchbay.import',
