@@ -71,7 +71,7 @@ function Group({ group, isTarget, isOnly }: { group: ToolGroup; isTarget: boolea
   }, [isTarget]);
 
   const tools = on === listed ? count(listed, 'tool') : `${on.toLocaleString('en-US')} of ${count(listed, 'tool')} on`;
-  const reach = exposure === 'search' ? 'Search' : 'Direct';
+  const reach = exposure === 'search' ? 'Via search' : 'Direct';
   return (
     <div ref={element} class="tool-group">
       <Disclosure
