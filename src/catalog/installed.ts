@@ -1,9 +1,11 @@
 import semverGreater from 'semver/functions/gt';
 import validSemver from 'semver/functions/valid';
+import { extractSecrets } from '../config/extractSecrets';
 import type { CatalogEntry, Listing } from '../contracts/catalog';
 import type { ServerEntry } from '../contracts/config';
 import type { ServerKey } from '../contracts/identity';
 import type { Manager } from '../manager/types';
+import { mask } from '../trust/redaction';
 import { isSamePackage, packageOf, pinOf } from './packages/pin';
 import type { SavedServer } from './setup';
 import { unfill } from './template';
@@ -12,7 +14,10 @@ export function savedServer(manager: Manager, key: ServerKey): SavedServer | und
   const status = manager.server(key);
   const { entry, revision } = manager.edits.read(key) ?? {};
   if (!status || !entry || revision === undefined) return undefined;
-  return { status, entry, revision, redact: (text) => manager.redact(key, text) };
+  // In Restricted Mode the manager has not looked into the entry, and knows none of its credentials.
+  const redact = (text: string): string =>
+    mask(manager.redact(key, text), Object.values(extractSecrets(entry).secrets));
+  return { status, entry, revision, redact };
 }
 
 export function savedServers(manager: Manager): SavedServer[] {

@@ -173,6 +173,21 @@ describe('installing in the Catalog view', () => {
     assert.equal(await item(MARKUP).locator('img, a, .codicon-zap').count(), 0);
   });
 
+  it('is readable in every theme, narrow and wide', async () => {
+    await search('files');
+    await button('Install Filesystem').click();
+    await view().getByRole('textbox', { name: 'Folder' }).waitFor();
+    for (const [theme, width] of [
+      ['light', 240],
+      ['high-contrast', 600],
+    ] as const) {
+      await editor.setTheme(theme);
+      await until('the theme to reach the view', async () => (await view().getAttribute('class'))?.includes(theme));
+      await editor.setSidebarWidth(width);
+      await look(`${theme}-${width}`);
+    }
+  });
+
   it('has let the secret into no file and no message', async () => {
     assert.deepEqual(await editor.leaksOf(SECRET), []);
   });

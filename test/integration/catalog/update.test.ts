@@ -157,6 +157,23 @@ describe('updating a server', () => {
     assert.match(fileText(), /\$\{env:SYNC\}/);
   });
 
+  it('shows no credential that the user typed into the entry, in Restricted Mode too', async () => {
+    const typed = 'typed-0123456789abcdef';
+    const args = ['-y', 'notes@1.9.0', `https://user:${typed}@host.example`, '--token', typed];
+    await start({}, { enabled: false, args });
+    for (const workspaceTrusted of [true, false]) {
+      catalog = new TestCatalog(await window.openWindow({ settings: { workspaceTrusted } }));
+      const declined = assert.rejects(update());
+      const review = await catalog.step('review');
+      await catalog.answer('review', true);
+      const shown = JSON.stringify([review, await catalog.step('setup')]);
+      await catalog.answer('setup', false);
+      await declined;
+      assert.match(shown, /--token/);
+      assert.equal(shown.includes(typed), false);
+    }
+  });
+
   it('offers an update only for an older pinned version', async () => {
     const at = (version: string) => ({
       command: 'npx',
