@@ -95,11 +95,13 @@ describe('the gateway in the editor', () => {
   });
 
   it('connects a terminal agent with a snippet that holds no secret', async () => {
-    await editor.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    if (editor.kind === 'code-server')
+      await editor.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
     const connecting = editor.command('patchbay.connectAgent');
     await editor.answerDialog('Turn On');
     await editor.pick('Claude Code');
-    await editor.enter('main', 'All servers');
+    await editor.quickInput.getByText('All servers').waitFor();
+    await editor.enter('main');
     await connecting;
     const snippet = await editor.run(({ vscode }) => vscode.env.clipboard.readText());
     const entry = JSON.parse(snippet).mcpServers['patchbay-main'];

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import * as vscode from 'vscode';
+import { parseJsonOrUndefined } from '../../contracts/json';
 import { messageOf } from '../../contracts/problem';
 import type { EditorContext } from '../context';
 import { plainMessage } from '../plainText';
@@ -21,7 +22,7 @@ export class ResourceFiles implements vscode.FileSystemProvider, vscode.Disposab
   readonly delete = refuse;
   readonly rename = refuse;
 
-  /** By path, because the image viewer replaces a URI's query. */
+  /** By path, because the media viewer adds a query of its own. */
   private readonly resources = new Map<string, LiveResource>();
   private readonly tabWatch = vscode.window.tabGroups.onDidChangeTabs(() => this.followTabs());
 
@@ -29,11 +30,15 @@ export class ResourceFiles implements vscode.FileSystemProvider, vscode.Disposab
     void context.ready.then(() => this.followTabs());
   }
 
-  /** The query holds the address, so that a tab survives a reload. */
+  /** The URI holds the address, so that a tab survives a reload. */
   add(address: Address, content: Content): vscode.Uri {
-    const query = Buffer.from(JSON.stringify([address.key, address.uri, address.part])).toString('base64url');
+    const encoded = Buffer.from(JSON.stringify([address.key, address.uri, address.part])).toString('base64url');
     const route = this.context.manager.server(address.key)?.route ?? 'server';
-    const folder = createHash('sha256').update(query).digest('hex').slice(0, 10);
+    // A query keeps it out of the breadcrumbs, but the media viewer cannot load a URI that has one.
+    const [folder, query] =
+      content.kind === 'media'
+        ? [encoded, '']
+        : [createHash('sha256').update(encoded).digest('hex').slice(0, 10), encoded];
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${route}/${folder}/${content.name}`, query });
     this.resourceAt(uri)?.set(content);
     return uri;
@@ -108,13 +113,14 @@ function openUris(): vscode.Uri[] {
 
 function addressOf({ path, query }: vscode.Uri): Address | undefined {
   // The editor also asks about a file's folders, with the same query.
-  if (path.split('/').length !== 4) return undefined;
-  try {
-    const [key, uri, part] = JSON.parse(Buffer.from(query, 'base64url').toString()) as unknown[];
-    return typeof key === 'string' && typeof uri === 'string' && typeof part === 'number'
-      ? { key, uri, part }
-      : undefined;
-  } catch {
-    return undefined;
-  }
+  const [, , folder = '', name] = path.split('/');
+  return name ? (decodeAddress(folder) ?? decodeAddress(query)) : undefined;
+}
+
+function decodeAddress(encoded: string): Address | undefined {
+  const fields = parseJsonOrUndefined(Buffer.from(encoded, 'base64url').toString());
+  const [key, uri, part] = Array.isArray(fields) ? (fields as unknown[]) : [];
+  return typeof key === 'string' && typeof uri === 'string' && typeof part === 'number'
+    ? { key, uri, part }
+    : undefined;
 }
