@@ -35,16 +35,21 @@ export class Queue {
 
 const SLICE_MS = 10;
 
+/** Shared by all loops: a hundred short ones in a row block the host as one long one does. */
+let slice: { readonly start: number; readonly end: Promise<void> } | undefined;
+
 /** For long loops: await the returned function on each turn, and the host gets the thread back every few milliseconds. */
 export function timeSlicer(): () => Promise<void> | undefined {
-  let sliceStart = Date.now();
   return () => {
-    if (Date.now() - sliceStart < SLICE_MS) return undefined;
-    return new Promise<void>((resolve) =>
-      setTimeout(() => {
-        sliceStart = Date.now();
-        resolve();
-      }),
-    );
+    slice ??= {
+      start: Date.now(),
+      end: new Promise((resolve) =>
+        setTimeout(() => {
+          slice = undefined;
+          resolve();
+        }),
+      ),
+    };
+    return Date.now() - slice.start < SLICE_MS ? undefined : slice.end;
   };
 }
