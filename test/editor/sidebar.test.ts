@@ -264,9 +264,9 @@ describe('the Servers view and the server editor', () => {
     it('masks a value as soon as it may be a credential, without losing a key press', async () => {
       await button('Add Variable').click();
       await field('Variable 1 name').fill('API_KEY');
-      await field('Variable 1 value').pressSequentially('1abc9xyz', { delay: 50 });
+      await field('Variable 1 value').pressSequentially(`1${CANARY}`, { delay: 50 });
       await view.getByRole('checkbox', { name: 'Plain Variable 1', checked: false }).waitFor();
-      await hasValue('Variable 1 value', '1abc9xyz');
+      await hasValue('Variable 1 value', `1${CANARY}`);
       assert.equal(await field('Variable 1 value').getAttribute('type'), 'password');
       await button('Remove Variable 1').click();
       await field('Variable 1 name').waitFor({ state: 'detached' });

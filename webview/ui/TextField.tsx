@@ -27,6 +27,8 @@ function useTextControl(props: TextProps): TextAttributes {
   useLayoutEffect(() => {
     const control = ref.current?.control;
     control?.setAttribute('spellcheck', 'false');
+    // Keeps the text, which may hold a credential, out of what the browser saves.
+    control?.setAttribute('autocomplete', 'off');
     control?.setAttribute('aria-required', String(Boolean(required)));
     control?.setAttribute('aria-invalid', String(Boolean(error)));
     control?.setAttribute('aria-description', error ?? hint ?? '');

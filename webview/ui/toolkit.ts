@@ -1,11 +1,16 @@
 import {
   provideVSCodeDesignSystem,
+  TextArea,
+  TextField,
   vsCodeButton,
   vsCodeCheckbox,
   vsCodeTextArea,
   vsCodeTextField,
 } from '@vscode/webview-ui-toolkit';
 import type { HTMLAttributes } from 'preact';
+
+// These would hand each value to the browser's form state, which session restore writes to disk, passwords included.
+for (const { prototype } of [TextField, TextArea]) prototype.setFormValue = (): void => undefined;
 
 provideVSCodeDesignSystem().register(vsCodeButton(), vsCodeCheckbox(), vsCodeTextArea(), vsCodeTextField());
 
