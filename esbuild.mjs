@@ -22,6 +22,36 @@ const bareNetworkModules = {
   },
 };
 
+/** Each `import * as vscode` would copy the API's hundreds of members at activation. This makes them share one copy. */
+const sharedVscodeModule = {
+  name: 'shared-vscode-module',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^vscode$/ }, ({ path, namespace }) =>
+      namespace === 'shared' ? { path, external: true } : { path, namespace: 'shared' },
+    );
+    bundler.onLoad({ filter: /^vscode$/, namespace: 'shared' }, () => ({ contents: "export * from 'vscode';" }));
+  },
+};
+
+/**
+ * esbuild makes a chunk for each set of entry points that share code, which would spread activation over dozens of
+ * files. Once every lazy module of ours also imports the extension, all that activation needs falls into one chunk.
+ */
+const oneEagerChunk = {
+  name: 'one-eager-chunk',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, async ({ path, kind, importer, resolveDir }) => {
+      if (kind !== 'dynamic-import' || !importer.endsWith('.ts')) return undefined;
+      const target = await bundler.resolve(path, { kind: 'import-statement', resolveDir });
+      return target.path.endsWith('.ts') ? { path: target.path, namespace: 'lazy' } : undefined;
+    });
+    bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
+      contents: `import './src/extension.ts'; export * from ${JSON.stringify(path)};`,
+      resolveDir: ROOT,
+    }));
+  },
+};
+
 /**
  * esbuild splits only ES modules, and the editor intercepts only `require`.
  * So the extension is split as ES modules, and each chunk is then rewritten as CommonJS.
@@ -34,8 +64,7 @@ async function buildExtension(options) {
     format: 'esm',
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
-    external: ['vscode'],
-    plugins: [bareNetworkModules],
+    plugins: [bareNetworkModules, sharedVscodeModule, oneEagerChunk],
     write: false,
   });
   await mkdir(join(options.outdir, 'chunks'), { recursive: true });
