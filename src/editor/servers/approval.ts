@@ -4,7 +4,7 @@ import type { ApprovalRequest, ServerStatus } from '../../contracts/status';
 import { revealInvisible } from '../../contracts/text';
 import { showFailure } from '../commands';
 import type { EditorContext } from '../context';
-import { askInDialog, MAX_DETAIL_CHARACTERS } from './dialog';
+import { askInDialog, fitsDialog } from './dialog';
 import { askForMissingSecrets } from './secrets';
 
 const APPROVE = 'Approve';
@@ -51,7 +51,7 @@ export async function approveAll(context: EditorContext): Promise<void> {
 
 function nextBatch(waiting: readonly Waiting[]): Waiting[] {
   const batch = waiting.slice(0, SERVERS_IN_ONE_DIALOG);
-  while (batch.length > 1 && describe(batch).length > MAX_DETAIL_CHARACTERS) batch.pop();
+  while (batch.length > 1 && !fitsDialog(describe(batch))) batch.pop();
   return batch;
 }
 

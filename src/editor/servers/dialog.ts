@@ -3,8 +3,13 @@ import { clip } from '../../contracts/text';
 import { plainMessage } from '../plainText';
 import { textDocuments } from './documents';
 
+const MAX_CHARACTERS = 1800;
+const MAX_LINES = 36;
+
 /** A system dialog does not scroll. */
-export const MAX_DETAIL_CHARACTERS = 1800;
+export function fitsDialog(details: string): boolean {
+  return details.length <= MAX_CHARACTERS && details.split('\n').length <= MAX_LINES;
+}
 
 /** A modal question. Details too long for it are also opened whole in an editor. */
 export async function askInDialog<T extends string>(
@@ -12,10 +17,11 @@ export async function askInDialog<T extends string>(
   details: string,
   ...buttons: T[]
 ): Promise<T | undefined> {
-  const fits = details.length <= MAX_DETAIL_CHARACTERS;
+  const fits = fitsDialog(details);
   if (!fits) await textDocuments.show('Details.txt', details);
+  const start = clip(details.split('\n', MAX_LINES).join('\n'), MAX_CHARACTERS);
   const detail = fits
     ? details
-    : `This is too long to show here. The whole text is open in the editor: cancel and read it first.\n\n${clip(details, MAX_DETAIL_CHARACTERS)}`;
+    : `This is too long to show here. The whole text is open in the editor: cancel and read it first.\n\n${start}`;
   return vscode.window.showWarningMessage(plainMessage(question), { modal: true, detail }, ...buttons);
 }
