@@ -8,7 +8,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
-import { findOnPath, run } from './lib/processes.mjs';
+import { envWithoutNpm, findOnPath, run } from './lib/processes.mjs';
 import { installDependencies, main, ROOT } from './lib/project.mjs';
 import { codeServer, codeServerEnv } from './lib/toolchain.mjs';
 
@@ -46,7 +46,7 @@ async function openOnDesktop(editor) {
   const { build } = await import('../esbuild.mjs');
   await build(join(ROOT, 'dist'));
   const extensions = [ROOT, OPENER].map((path) => `--extensionDevelopmentPath=${path}`);
-  await run(editor, ['--new-window', ...extensions, WORKSPACE]);
+  await run(editor, ['--new-window', ...extensions, WORKSPACE], { env: envWithoutNpm() });
   console.log(`Opened ${WORKSPACE} in VS Code. Trust the folder, then approve its two servers in the Patchbay view.`);
 }
 
@@ -62,7 +62,7 @@ async function serveInBrowser() {
   await packageExtension(vsix);
 
   const extensions = join(DEMO, 'extensions');
-  const env = codeServerEnv(program, process.env);
+  const env = codeServerEnv(program, envWithoutNpm());
   const profile = [
     ...program.args,
     ...['--config', join(DEMO, 'code-server.yaml')],

@@ -4,7 +4,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve, sep } from 'node:path';
 import { parseArgs } from 'node:util';
-import { loopbackOnly, succeeds } from './lib/processes.mjs';
+import { envWithoutNpm, loopbackOnly, succeeds } from './lib/processes.mjs';
 import { installDependencies, main, ROOT } from './lib/project.mjs';
 import { node24, usesCodeServer } from './lib/toolchain.mjs';
 
@@ -52,7 +52,7 @@ async function runTier(name, paths, { grep, bail }) {
     ...paths,
   ];
   const [command, args] = isOffline ? loopbackOnly(process.execPath, mocha) : [process.execPath, mocha];
-  const ok = await succeeds(command, args, { cwd: ROOT });
+  const ok = await succeeds(command, args, { cwd: ROOT, env: envWithoutNpm() });
   const counts = existsSync(countsPath) ? JSON.parse(await readFile(countsPath, 'utf8')) : {};
   await rm(scratch, { recursive: true });
   // A file that does not load, or a crash, fails without any test failing.

@@ -17,6 +17,11 @@ export async function run(command, args, options) {
   if (!(await succeeds(command, args, options))) throw new Error(`Failed: ${[command, ...args].join(' ')}`);
 }
 
+/** `npm run` exports its settings, and they would override the `.npmrc` of any npm that a test or a server runs. */
+export function envWithoutNpm() {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('npm_')));
+}
+
 /** The full path of the first of these programs that is on PATH. */
 export function findOnPath(...names) {
   const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
