@@ -8,8 +8,10 @@ export const editorVersions = new Set<string>();
 export async function withEditor<T>(options: EditorOptions, measure: (editor: Editor) => Promise<T>): Promise<T> {
   const editor = new Editor();
   try {
-    await editor.start({ ...options, settings: { 'chat.tools.global.autoApprove': true, ...options.settings } });
+    await editor.start(options);
     await editor.command('setContext', 'vscode.chat.tools.global.autoApprove.testMode', true);
+    // Through the editor, which knows that a remote window keeps this setting in another file.
+    await editor.setSetting('chat.tools.global.autoApprove', true);
     const version = await editor.run(({ vscode }) => `VS Code ${vscode.version}, Node ${process.versions.node}`);
     editorVersions.add(`${version}, ${editor.kind}`);
     return await measure(editor);
