@@ -1,3 +1,4 @@
+import type { ServerState } from '../../src/contracts/status';
 import { Editor, until, within, type EditorOptions } from '../editor/support';
 import { stdioServer } from '../support/servers';
 import type { Corpus } from './corpus';
@@ -44,6 +45,13 @@ export async function approveAndList(editor: Editor, corpus: Corpus): Promise<vo
   );
 }
 
+/** Has the editor connect to each of Patchbay's definitions, as a chat message would. */
+export async function connectEditor(editor: Editor): Promise<void> {
+  for (const { route } of await editor.servers()) {
+    await editor.command('workbench.mcp.startServer', `patchbay.patchbay/${route}`, { waitForLiveTools: true });
+  }
+}
+
 /** Starts a server of .vscode/mcp.json in the editor's own client, and resolves to the name of this tool. */
 export function builtInTool(editor: Editor, id: string, toolName: string): Promise<string> {
   return until(`the built-in client's ${toolName}`, async () => {
@@ -56,8 +64,11 @@ export function builtInId(id: string): string {
   return `mcp.config.ws0.${id}`;
 }
 
-/** The time from when the editor began to load Patchbay's code until a search finds the corpus's last tool. */
-export function timeUntilSearchable(editor: Editor, corpus: Corpus, state: 'idle' | 'connected'): Promise<number> {
+/**
+ * The time from when the editor began to load Patchbay's code until every server offers its tools, in this state if
+ * one is given, and a search finds the corpus's last tool.
+ */
+export function timeUntilSearchable(editor: Editor, corpus: Corpus, state?: ServerState): Promise<number> {
   const [server, tools] = Object.entries(corpus).at(-1)!;
   return editor.run(
     async ({ vscode, patchbay }, name, state) => {
@@ -67,7 +78,8 @@ export function timeUntilSearchable(editor: Editor, corpus: Corpus, state: 'idle
       )!.startTime;
       const isFound = async () => {
         const servers = patchbay.servers();
-        if (servers.length === 0 || servers.some((server) => server.state !== state)) return false;
+        if (servers.length === 0 || servers.some((server) => (state ? server.state !== state : !server.offer)))
+          return false;
         if (!vscode.lm.tools.some((tool) => tool.name === 'patchbay_find_tools')) return false;
         const options = { input: { query: name }, toolInvocationToken: undefined };
         const { content } = await vscode.lm.invokeTool('patchbay_find_tools', options);

@@ -1,6 +1,7 @@
+import { until } from '../../editor/support';
 import { stdioServer } from '../../support/servers';
 import { generateCorpus } from '../corpus';
-import { approveAndList, patchbayConfig, timeUntilSearchable, withEditor } from '../editor';
+import { approveAndList, connectEditor, patchbayConfig, timeUntilSearchable, withEditor } from '../editor';
 import { median, under, type Row } from '../figures';
 
 const OPENINGS = 5;
@@ -16,11 +17,16 @@ export const onDemand: Row = ({ data, repeats }) => {
 
   return withEditor(options, async (editor) => {
     await approveAndList(editor, corpus);
+    // A server's prompts are saved when the editor first asks for them.
+    await until('the prompts to be listed', () =>
+      servers.every(([, server]) => server.received('prompts/list').length),
+    );
     const startsBefore = startCount();
     const times = [];
     for (let opening = 0; opening < repeats(OPENINGS); opening++) {
       await editor.reload();
-      times.push(await timeUntilSearchable(editor, corpus, 'idle'));
+      times.push(await timeUntilSearchable(editor, corpus));
+      await connectEditor(editor);
     }
     const started = startCount() - startsBefore;
     return [

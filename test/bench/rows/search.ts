@@ -1,7 +1,7 @@
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { until, type Editor } from '../../editor/support';
 import type { ToolSearchData } from '../corpus';
-import { approveAndList, configFor, timedCall, withEditor } from '../editor';
+import { approveAndList, configFor, connectEditor, timedCall, withEditor } from '../editor';
 import type { Figure, Row } from '../figures';
 
 const RECALL_TARGETS: Record<string, number> = { keywords: 0.95, named: 0.95, all: 0.72 };
@@ -21,9 +21,7 @@ export const search: Row = async ({ data }) => {
 
 /** Everything that the editor would put in a request on Patchbay's account, once it has connected to every definition. */
 async function standingContext(editor: Editor, { corpus }: ToolSearchData): Promise<Figure> {
-  for (const { route } of await editor.servers()) {
-    await editor.command('workbench.mcp.startServer', `patchbay.patchbay/${route}`, { waitForLiveTools: true });
-  }
+  await connectEditor(editor);
   const offered = await editor.run(({ vscode }) =>
     vscode.lm.tools
       .filter(({ name }) => /^(patchbay|mcp)_/.test(name))
