@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -15,7 +14,7 @@ export async function packageExtension(vsixPath) {
   try {
     const inputs = await build(join(stage, 'dist'));
     await writeFile(join(stage, 'ThirdPartyNotices.txt'), await thirdPartyNotices(inputs));
-    for (const name of SHIPPED.filter((name) => existsSync(join(ROOT, name)))) {
+    for (const name of SHIPPED) {
       await cp(join(ROOT, name), join(stage, name), { recursive: true, filter: (path) => path !== NOT_SHIPPED });
     }
     const manifest = await readManifest(ROOT);
