@@ -86,6 +86,10 @@ export class ServerFeatures implements Features {
     memory.connection = new WeakRef(connection);
     if (memory.logLevel) connection.request('logging/setLevel', memory.logLevel, {}).catch(() => undefined);
     if (memory.promptsWereListed) this.notified(server, { method: 'notifications/prompts/list_changed' });
+    // Saved now, so that the next window need not start the server to learn them.
+    if (server.startMode === 'on-demand' && connection.capabilities.prompts) {
+      this.request(server.key, 'prompts/list', {}, { name: 'Patchbay' }).catch(() => undefined);
+    }
   }
 
   private async answerWhileIdle(

@@ -1,4 +1,3 @@
-import { until } from '../../editor/support';
 import { stdioServer } from '../../support/servers';
 import { generateCorpus } from '../corpus';
 import { approveAndList, connectEditor, patchbayConfig, timeUntilSearchable, withEditor } from '../editor';
@@ -17,10 +16,6 @@ export const onDemand: Row = ({ data, repeats }) => {
 
   return withEditor(options, async (editor) => {
     await approveAndList(editor, corpus);
-    // A server's prompts are saved when the editor first asks for them.
-    await until('the prompts to be listed', () =>
-      servers.every(([, server]) => server.received('prompts/list').length),
-    );
     const startsBefore = startCount();
     const times = [];
     for (let opening = 0; opening < repeats(OPENINGS); opening++) {

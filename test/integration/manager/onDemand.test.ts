@@ -9,7 +9,7 @@ describe('on-demand start', () => {
   it('offers saved tools and prompts in every window with no process, starts at a call and stops when idle', async () => {
     const server = stdioServer();
     const first = await start({ servers: { a: server.entry }, settings });
-    const prompts = await first.manager.features.request(first.key('a'), 'prompts/list', {}, { name: 'Test' });
+    await first.state('a', 'idle');
     const names = first.toolNames();
     const t = await first.reopen();
     const starts = server.pids().length;
@@ -17,10 +17,8 @@ describe('on-demand start', () => {
       await window.state('a', 'idle');
       const { features } = window.manager;
       await features.request(t.key('a'), 'logging/setLevel', { level: 'info' }, { name: 'Test' });
-      assert.deepEqual(
-        await features.request(t.key('a'), 'prompts/list', {}, { name: 'Test' }),
-        JSON.parse(JSON.stringify(prompts)),
-      );
+      const { prompts } = await features.request(t.key('a'), 'prompts/list', {}, { name: 'Test' });
+      assert.equal(prompts[0]!.name, 'greet');
       assert.deepEqual(window.toolNames(), names);
     }
     assert.equal(server.pids().length, starts);
