@@ -1,5 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/client';
-import { Queue, timeSlicer } from '../contracts/async';
+import { timeSlicer } from '../contracts/async';
 import { isRecord } from '../contracts/json';
 import { messageOf } from '../contracts/problem';
 import { directNames } from './names';
@@ -12,16 +12,9 @@ type Listed = { readonly name: string } & Partial<Record<keyof Tool, unknown>>;
 
 const HINTS = ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'];
 
-// Shared by all listings: a hundred short ones, each within a slice of its own, would add up to a long stall.
-const listings = new Queue();
-const pause = timeSlicer();
-
 /** Repairs each tool or withholds it with a reason. No tool affects another. */
-export function judgeTools(tools: readonly { readonly name: string }[]): Promise<JudgedTools> {
-  return listings.run(() => judgeEach(tools));
-}
-
-async function judgeEach(tools: readonly Listed[]): Promise<JudgedTools> {
+export async function judgeTools(tools: readonly Listed[]): Promise<JudgedTools> {
+  const pause = timeSlicer();
   const unclaimedNames = directNames(tools.map(({ name }) => name));
   const usable: UsableTool[] = [];
   const withheld: { name: string; reason: string }[] = [];

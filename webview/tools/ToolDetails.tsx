@@ -8,7 +8,7 @@ import { CodeBlock, Disclosure, Fact, Facts, LinkButton, PagedList, Pending } fr
 import { Description } from './Description';
 
 const PERMISSION_WORDS: Readonly<Record<Permission, string>> = {
-  allow: 'Allowed without asking',
+  allow: 'Run without asking',
   default: 'The caller confirms',
   ask: 'Always ask',
 };

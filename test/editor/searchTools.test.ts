@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import { contributes } from '../../package.json';
+import { stdioServer } from '../support/servers';
+import { until, useEditor, writeFiles } from './support';
+
+const CALL = 'patchbay_call_tool';
+const REFUND = {
+  name: 'refund.order',
+  description: 'Pays the money for an order back to the customer.',
+  inputSchema: { type: 'object', properties: { orderId: { type: 'string' } }, required: ['orderId'] },
+  annotations: { readOnlyHint: true },
+};
+
+describe('tool search in the editor', () => {
+  const shop = stdioServer({ tools: [REFUND, 'slow', 'result'], toolCount: 200, pageSize: 50 });
+  const other = stdioServer({ tools: [], toolCount: 200 });
+  const editor = useEditor({
+    files: { '.patchbay/mcp.json': { version: 3, mcpServers: { shop: shop.entry, other: other.entry } } },
+  });
+
+  const refund = { name: '', arguments: { orderId: 'A-17' } };
+
+  before(async () => {
+    await editor.approveAll();
+    await editor.server('shop', 'connected');
+    await editor.server('other', 'connected');
+    refund.name = await editor.run(
+      ({ patchbay }) => patchbay.tools().tools.find(({ toolName }) => toolName === 'refund.order')!.name,
+    );
+  });
+
+  it('lets a model find and call one tool among hundreds, after a confirmation that names it', async () => {
+    const conversation = editor.run(async ({ vscode, model }) => {
+      model.respond = ({ messages }) => {
+        const last = messages.at(-1)!.text;
+        if (messages.length === 1) return { tool: 'patchbay_find_tools', input: { query: last } };
+        if (messages.length > 3) return last;
+        const { name, inputSchema } = JSON.parse(last.split('\n')[0]!);
+        return { tool: 'patchbay_call_tool', input: { name, arguments: { [inputSchema.required[0]]: 'A-17' } } };
+      };
+      const [chat] = await vscode.lm.selectChatModels({ vendor: 'scripted' });
+      const tools = vscode.lm.tools.filter(({ name }) => /^(patchbay|mcp)_/.test(name));
+      const messages = [vscode.LanguageModelChatMessage.User('give a customer their money back')];
+      for (;;) {
+        for await (const part of (await chat!.sendRequest(messages, { tools })).stream) {
+          if (!(part instanceof vscode.LanguageModelToolCallPart))
+            return { answer: (part as any).value, offered: tools.length };
+          const { content } = await vscode.lm.invokeTool(part.name, {
+            input: part.input,
+            toolInvocationToken: undefined,
+          });
+          messages.push(
+            vscode.LanguageModelChatMessage.Assistant([part]),
+            vscode.LanguageModelChatMessage.User([new vscode.LanguageModelToolResultPart(part.callId, content)]),
+          );
+        }
+      }
+    });
+    const { result, dialogs } = await editor.answering(/^(Yes|Allow)$/, conversation);
+    assert.deepEqual(JSON.parse(result.answer), { tool: 'refund.order', arguments: { orderId: 'A-17' } });
+    assert.equal(result.offered, 2);
+    assert.match(dialogs.at(-1)!, /refund\.order.* from .?shop.*"orderId": "A-17"/s);
+  });
+
+  it('asks despite a trusted readOnlyHint, and sends nothing when the user declines', async () => {
+    await editor.setSetting('patchbay.trustReadOnlyHints', true);
+    const sent = shop.calls().length;
+    await assert.rejects(editor.invokeTool(CALL, refund, /^(No|Cancel)$/), /Cancel/);
+    assert.equal(shop.calls().length, sent);
+  });
+
+  it('answers wrong arguments with the schema, and a wrong name with the nearest', async () => {
+    assert.match((await editor.invokeTool(CALL, { ...refund, arguments: {} })).text, /not called.*"inputSchema"/s);
+    assert.ok((await editor.invokeTool(CALL, { name: 'refund_order' })).text.includes(`nearest names: ${refund.name}`));
+  });
+
+  it('hands an image over as an image', async () => {
+    const result = { content: [{ type: 'image', mimeType: 'image/png', data: 'AAAA' }] };
+    const { parts } = await editor.invokeTool(CALL, { name: 'mcp__shop__result', arguments: { result } });
+    assert.deepEqual(parts, [{ mimeType: 'image/png', bytes: 3 }]);
+  });
+
+  it("passes the caller's cancellation on to the server", async () => {
+    const outcome = editor.run(({ vscode, state }) => {
+      state.source = new vscode.CancellationTokenSource();
+      const options = { input: { name: 'mcp__shop__slow' }, toolInvocationToken: undefined };
+      return vscode.lm.invokeTool('patchbay_call_tool', options, state.source.token).then(
+        () => 'answered',
+        (error) => error.name,
+      );
+    });
+    await editor.answerDialog(/^(Yes|Allow)$/);
+    await until('the call', () => shop.calls().some(({ params }) => params?.name === 'slow'));
+    await editor.run(({ state }) => state.source.cancel());
+    assert.equal(await outcome, 'Canceled');
+    await until('the cancellation', () => shop.events('cancelled').length === 1);
+  });
+
+  it('skips the confirmation for an allowed tool, and for no other', async () => {
+    const setting = editor.command('patchbay.setPermission', (await editor.server('shop')).key, REFUND.name);
+    await editor.pick('Run without asking');
+    await setting;
+    assert.equal((await editor.invokeTool(CALL, refund)).confirmation, undefined);
+    assert.match((await editor.invokeTool(CALL, { name: 'mcp__shop__tool_1' })).confirmation!, /tool_1/);
+  });
+
+  it('shows the pair only while a server is behind search', async () => {
+    // Chat hides a tool by its `when` clause, which `lm.tools` ignores. A key binding with that clause shows its value.
+    const when = contributes.languageModelTools.map((tool) => tool.when).join(' && ');
+    const bindings = [
+      { key: 'f7', command: 'test.report', args: 'hidden' },
+      { key: 'f7', command: 'test.report', args: 'shown', when },
+    ];
+    await editor.reload(() => writeFiles(editor.profile.userData, { 'User/keybindings.json': bindings }));
+    await editor.run(
+      ({ vscode, state }) => void vscode.commands.registerCommand('test.report', (pair) => (state.pair = pair)),
+    );
+    const untilPairIs = (expected: string) =>
+      until(`the pair to be ${expected}`, async () => {
+        await editor.page.keyboard.press('F7');
+        assert.equal(await editor.run(({ state }) => state.pair), expected);
+        return true;
+      });
+
+    await untilPairIs('shown');
+    await editor.setSetting('patchbay.toolExposure', 'direct');
+    await untilPairIs('hidden');
+  });
+});
