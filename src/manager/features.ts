@@ -1,30 +1,17 @@
-import type { ListPromptsResult } from '@modelcontextprotocol/client';
 import type { Connection, FeatureMethod, FeatureResult, ServerNotification } from '../connection/types';
 import { Emitter, type Disposable } from '../contracts/events';
 import type { ServerKey } from '../contracts/identity';
-import { isRecord } from '../contracts/json';
-import { messageOf } from '../contracts/problem';
-import type { DocumentFormat, StoredDocument } from '../storage/document';
 import { redactJson } from '../trust/redaction';
 import { withBinding, type Binding } from './binding';
 import type { Registry } from './registry';
+import { savedPrompts, savePrompts } from './savedPrompts';
 import type { ManagedServer } from './server';
 import { Subscriptions } from './subscriptions';
 import type { Caller, Features } from './types';
 
-interface SavedPrompts {
-  readonly approval: string;
-  readonly list: ListPromptsResult;
-}
-
-const PROMPTS_FORMAT: DocumentFormat<SavedPrompts> = {
-  version: 1,
-  isValid: (data): data is SavedPrompts => isRecord(data) && isRecord(data.list) && Array.isArray(data.list.prompts),
-};
-
 interface Remembered {
   logLevel?: Record<string, unknown>;
-  /** The last connection that was brought up to date, and whether there has been one. */
+  /** The last connection that was brought up to date. */
   connection?: WeakRef<Connection>;
   promptsWereListed?: boolean;
 }
@@ -49,11 +36,7 @@ export class ServerFeatures implements Features {
       const known = await this.answerWhileIdle(server, binding, method, params);
       if (known) return known as FeatureResult<M>;
       const connection = await binding.connect();
-      const result = redactJson(await connection.request(method, params, binding.requestOptions()), server.redact);
-      if (method === 'prompts/list' && params.cursor === undefined) {
-        await savePrompts(server, { approval: binding.runtime.hash, list: result as ListPromptsResult });
-      }
-      return result;
+      return redactJson(await connection.request(method, params, binding.requestOptions()), server.redact);
     });
   }
 
@@ -80,16 +63,14 @@ export class ServerFeatures implements Features {
   /** A new connection knows nothing of what callers asked of the last one. */
   serverChanged(server: ManagedServer): void {
     this.subscriptions.follow(server);
-    const connection = server.runtime?.connection;
+    const { runtime } = server;
+    const connection = runtime?.connection;
     const memory = this.memoryOf(server);
-    if (!connection || memory.connection?.deref() === connection) return;
+    if (!runtime || !connection || memory.connection?.deref() === connection) return;
     memory.connection = new WeakRef(connection);
     if (memory.logLevel) connection.request('logging/setLevel', memory.logLevel, {}).catch(() => undefined);
     if (memory.promptsWereListed) this.notified(server, { method: 'notifications/prompts/list_changed' });
-    // Saved now, so that the next window need not start the server to learn them.
-    if (server.startMode === 'on-demand' && connection.capabilities.prompts) {
-      this.request(server.key, 'prompts/list', {}, { name: 'Patchbay' }).catch(() => undefined);
-    }
+    if (connection.capabilities.prompts) void savePrompts(server, runtime, connection);
   }
 
   private async answerWhileIdle(
@@ -104,10 +85,8 @@ export class ServerFeatures implements Features {
     if (runtime.connection) return undefined;
     if (method === 'logging/setLevel') return {};
     if (method !== 'prompts/list' || params.cursor !== undefined) return undefined;
-    const saved = await savedPrompts(server)
-      .read()
-      .catch(() => undefined);
-    return saved?.approval === runtime.hash && !saved.list.nextCursor ? saved.list : undefined;
+    const prompts = await savedPrompts(server, runtime);
+    return prompts && { prompts };
   }
 
   private memoryOf(server: ManagedServer): Remembered {
@@ -115,15 +94,4 @@ export class ServerFeatures implements Features {
     this.remembered.set(server, memory);
     return memory;
   }
-}
-
-function savedPrompts({ vault }: ManagedServer): StoredDocument<SavedPrompts> {
-  return vault.document('prompts', PROMPTS_FORMAT);
-}
-
-async function savePrompts(server: ManagedServer, prompts: SavedPrompts): Promise<void> {
-  if (server.removed) return;
-  await savedPrompts(server)
-    .write(prompts)
-    .catch((error: unknown) => server.log.warn(`Its prompts could not be saved: ${messageOf(error)}`));
 }

@@ -101,6 +101,15 @@ export class Shelf {
     return this.caughtUp();
   }
 
+  /** Runs in turn, and not at all once the shelf is closed. A failure becomes its warning. */
+  enqueue(task: () => Promise<void>): Promise<void> {
+    return this.queue.run(async () => {
+      if (this.closed) return;
+      await task().catch((error: unknown) => this.warn(error));
+      this.onChange();
+    });
+  }
+
   private async shelve(list: SavedList): Promise<void> {
     this.warning = undefined;
     const { stock, pinTexts } = await takeStock(list);
@@ -120,14 +129,6 @@ export class Shelf {
     if (record && withoutOutdatedGrants(record, definitions) !== record) {
       await this.vault.trust.update((current) => current && withoutOutdatedGrants(current, definitions));
     }
-  }
-
-  private enqueue(task: () => Promise<void>): Promise<void> {
-    return this.queue.run(async () => {
-      if (this.closed) return;
-      await task().catch((error: unknown) => this.warn(error));
-      this.onChange();
-    });
   }
 
   private warn(error: unknown): undefined {

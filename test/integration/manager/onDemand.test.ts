@@ -7,7 +7,7 @@ describe('on-demand start', () => {
   const settings = { start: 'on-demand', idleSeconds: 0.05 } as const;
 
   it('offers saved tools and prompts in every window with no process, starts at a call and stops when idle', async () => {
-    const server = stdioServer();
+    const server = stdioServer({ prompts: [{ name: 'one' }, { name: 'two' }], pageSize: 1 });
     const first = await start({ servers: { a: server.entry }, settings });
     await first.state('a', 'idle');
     const names = first.toolNames();
@@ -18,7 +18,7 @@ describe('on-demand start', () => {
       const { features } = window.manager;
       await features.request(t.key('a'), 'logging/setLevel', { level: 'info' }, { name: 'Test' });
       const { prompts } = await features.request(t.key('a'), 'prompts/list', {}, { name: 'Test' });
-      assert.equal(prompts[0]!.name, 'greet');
+      assert.deepEqual(prompts, [{ name: 'one' }, { name: 'two' }]);
       assert.deepEqual(window.toolNames(), names);
     }
     assert.equal(server.pids().length, starts);
