@@ -68,7 +68,7 @@ export class LiveConnection implements Connection {
     return this.troubles.list;
   }
 
-  /** Whether any caller got an answer. */
+  /** Whether any call got an answer. Listings do not count: each reconnect brings some by itself. */
   get hasServed(): boolean {
     return this.requests.hasServed;
   }

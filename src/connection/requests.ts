@@ -78,7 +78,7 @@ export class Requests {
         const inputResponses = await this.questions.answerAll(result.inputRequests, exchange);
         result = await send({ inputResponses, requestState: result.requestState });
       }
-      this.hasServed = true;
+      this.hasServed ||= exchange.isCall;
       return Object.fromEntries(Object.entries(result).filter(([key]) => !WIRE_FIELDS.has(key)));
     } finally {
       this.exchanges.delete(exchange.id);

@@ -92,6 +92,17 @@ describe('calls and recovery', () => {
     assert.deepEqual([started.state.kind, server.pids().length], ['stopped', 2]);
   });
 
+  it('counts a server that answers only listings between its crashes as a crash loop', async () => {
+    const server = stdioServer();
+    const started = link(server.entry);
+    for (let crashes = 1; crashes <= 5; crashes++) {
+      await (await started.connect()).request('prompts/list', {}, {});
+      process.kill(server.pids().at(-1)!);
+      await started.reaches(crashes < 5 ? 'retrying' : 'failed');
+    }
+    assert.equal(server.pids().length, 5);
+  });
+
   it('stops a crash loop with the last stderr, and tries again at the next use', async () => {
     const stderr = Array.from({ length: 12 }, (_item, index) => `line ${index}\n`).join('');
     const server = stdioServer({ stderr, exitAtStart: 2 });
