@@ -5,6 +5,12 @@ import type { ServerKey } from './identity';
 /** `allow` runs a searched tool without asking, `default` leaves it to the caller, `ask` is Patchbay's own dialog. */
 export type Permission = 'allow' | 'default' | 'ask';
 
+export const PERMISSION_WORDS: Readonly<Record<Permission, string>> = {
+  allow: 'Run without asking',
+  default: 'The caller confirms',
+  ask: 'Always ask',
+};
+
 /** A tool that can be called now. The object stays the same for as long as nothing in it changes. */
 export interface OfferedTool {
   /** `mcp__{server}__{tool}`, unique in the snapshot. */

@@ -1,18 +1,12 @@
 import type { JSX } from 'preact';
 import type { ServerRow, SidebarCommand } from '../../src/contracts/messages/servers';
 import { count, revealInvisible } from '../../src/contracts/text';
-import type { Permission } from '../../src/contracts/tools';
+import { PERMISSION_WORDS } from '../../src/contracts/tools';
 import { ServerUpdate } from '../catalog/ServerUpdate';
 import { navigate, runCommand } from '../shell';
 import { ServerTools } from '../tools/ServerTools';
 import { Fact, Facts, IconButton, LinkButton } from '../ui';
 import { openEntry } from './ServerNotes';
-
-const PERMISSION_WORDS: Readonly<Record<Permission, string>> = {
-  allow: 'Always allow',
-  default: 'The caller decides',
-  ask: 'Always ask',
-};
 
 interface Props {
   readonly server: ServerRow;

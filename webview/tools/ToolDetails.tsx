@@ -2,16 +2,10 @@ import type { JSX } from 'preact';
 import type { Routes } from '../../src/contracts/messages';
 import type { Parameter } from '../../src/contracts/messages/tools';
 import { clip, revealInvisible } from '../../src/contracts/text';
-import type { Permission } from '../../src/contracts/tools';
+import { PERMISSION_WORDS } from '../../src/contracts/tools';
 import { copyText, runCommand, useLive } from '../shell';
 import { CodeBlock, Disclosure, Fact, Facts, LinkButton, PagedList, Pending } from '../ui';
 import { Description } from './Description';
-
-const PERMISSION_WORDS: Readonly<Record<Permission, string>> = {
-  allow: 'Run without asking',
-  default: 'The caller confirms',
-  ask: 'Always ask',
-};
 
 export function ToolDetails({ serverKey, toolName }: Routes['try']): JSX.Element {
   const { value: tool, problem } = useLive('tools.detail', { serverKey, toolName });

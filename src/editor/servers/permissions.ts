@@ -1,25 +1,18 @@
 import * as vscode from 'vscode';
 import { Queue } from '../../contracts/async';
 import type { ServerStatus } from '../../contracts/status';
-import type { Permission } from '../../contracts/tools';
+import { PERMISSION_WORDS, type Permission } from '../../contracts/tools';
 import type { CallConfirmation } from '../../manager/types';
 import type { EditorContext } from '../context';
 import { plainLabel, plainMessage } from '../plainText';
 import { askInDialog } from './dialog';
 
-const CHOICES: readonly { permission: Permission; label: string; detail: string }[] = [
-  {
-    permission: 'default',
-    label: "The caller's usual confirmation",
-    detail: 'Chat or the terminal agent asks as it does for any tool.',
-  },
-  { permission: 'ask', label: 'Always ask', detail: 'Patchbay asks before every call, whoever makes it.' },
-  {
-    permission: 'allow',
-    label: 'Run without asking',
-    detail: 'For tools behind search, until the server or the tool changes. Direct tools have "always allow" in chat.',
-  },
+const EFFECTS: readonly (readonly [Permission, string])[] = [
+  ['default', 'Chat or the terminal agent asks as it does for any tool.'],
+  ['ask', 'Patchbay asks before every call, whoever makes it.'],
+  ['allow', 'For tools behind search, until the server or the tool changes. Direct tools have "always allow" in chat.'],
 ];
+const CHOICES = EFFECTS.map(([permission, detail]) => ({ permission, label: PERMISSION_WORDS[permission], detail }));
 
 const dialogs = new Queue();
 
@@ -40,7 +33,7 @@ export async function setPermission(context: EditorContext, server: ServerStatus
   const inherit = {
     permission: undefined,
     label: 'As set for the server',
-    detail: CHOICES.find(({ permission }) => permission === server.permission)?.label,
+    detail: PERMISSION_WORDS[server.permission],
   };
   const items = [...(toolName === undefined ? [] : [inherit]), ...CHOICES].map((choice) => ({
     ...choice,
