@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import { ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
+import { ProtocolErrorCode, SdkHttpError, type RequestId } from '@modelcontextprotocol/client';
 import { isRecord, parseJsonOrUndefined } from '../../contracts/json';
 import type { Launch, RemoteLaunch } from '../../contracts/launch';
 import type { Redact } from '../../contracts/ports';
@@ -8,6 +8,8 @@ import { clip } from '../../contracts/text';
 
 const URLS = /\bhttps?:\/\/[^\s"'<>)]+/gi;
 const LONGEST_QUOTED_BODY = 64_000;
+/** The codes with which the SDKs' transports turn a request away. */
+const REFUSAL_CODES = new Set([-32000, -32001, -32600]);
 const EDIT_URL: Fix = { action: 'edit-config', field: 'url' };
 const EDIT_HEADERS: Fix = { action: 'edit-config', field: 'headers' };
 
@@ -22,10 +24,17 @@ export class ForgottenSession extends PatchbayError {
   }
 }
 
-/** The specification asks for 404. Servers built from the SDK's examples answer 400, and say why. */
-export function isSessionRefusal(error: unknown): boolean {
+/**
+ * The specification asks for 404. Servers built from the SDK's examples answer 400, and say why.
+ * An error with the request's `id` may come from a tool that has run, so it needs one more sign.
+ */
+export function isSessionRefusal(error: unknown, id: RequestId): boolean {
   if (!(error instanceof SdkHttpError)) return false;
-  return error.status === 404 || (error.status === 400 && /session|not initialized/i.test(bodyOf(error)));
+  const rpc = rpcErrorIn(error);
+  const mayBeAnswer = rpc?.id === id && !REFUSAL_CODES.has(rpc.code);
+  const namesSession = /session|not initialized/i.test(bodyOf(error));
+  if (error.status === 404) return namesSession || !mayBeAnswer;
+  return error.status === 400 && namesSession && !mayBeAnswer;
 }
 
 /** The JSON-RPC error in the body of a refusal, if that is what it holds. */

@@ -25,6 +25,7 @@ const FAREWELL_WAIT_MS = 500;
 const LINGER_MS = 5_000;
 const NOTIFICATION_MS = 30_000;
 const ANSWER_STATUSES = new Set([400, 404, 422, 500]);
+const NO_ANSWER = "The server's reply holds no answer to this request, which may have run. Report this to its author.";
 
 type Leg = StreamableHTTPClientTransport;
 
@@ -75,8 +76,8 @@ export class StreamableChannel implements Channel {
     if ('id' in message) return this.request(message, options);
     if (message.method === 'notifications/initialized') return this.listen(message);
     const sent = this.notify(message);
-    const cancelled = message.method === 'notifications/cancelled' && this.requests.get(message.params?.requestId);
-    if (cancelled) void waitAtMost(LINGER_MS, sent).then(() => cancelled());
+    // At once: a request that still waits for a token must not go out after all.
+    if (message.method === 'notifications/cancelled') this.requests.get(message.params?.requestId)?.();
     return sent;
   }
 
@@ -89,7 +90,13 @@ export class StreamableChannel implements Channel {
     const { requestSignal, relatedRequestId, headers } = options;
     const isHandshake = message.method === 'initialize';
     const hasSession = !isHandshake && this.sessionId !== undefined;
-    const leg = this.openLeg(isHandshake ? { sessionId: undefined } : {});
+    let isPlainJson = false;
+    const fetch: FetchLike = async (url, init) => {
+      const response = await this.fetch(url, init);
+      isPlainJson = response.status !== 202 && /^application\/json\b/i.test(response.headers.get('content-type') ?? '');
+      return response;
+    };
+    const leg = this.openLeg({ fetch, ...(isHandshake && { sessionId: undefined }) });
     return new Promise((resolve, reject: (error: unknown) => void) => {
       const asked: RequestId[] = [];
       let lastError: unknown;
@@ -107,12 +114,14 @@ export class StreamableChannel implements Channel {
       this.requests.set(message.id, abort);
       requestSignal?.addEventListener('abort', abort);
 
-      leg.onmessage = (incoming) => {
+      leg.onmessage = (received) => {
+        // An error in the body of this very POST is its answer, whatever id the server gave it.
+        const incoming = isPlainJson && 'error' in received ? { ...received, id: message.id } : received;
         if (isHandshake) this.sessionId = leg.sessionId;
         if ('method' in incoming && 'id' in incoming) {
           asked.push(incoming.id);
           this.origins.set(incoming.id, relatedRequestId);
-        } else if (!('method' in incoming) && incoming.id === message.id) {
+        } else if (!('method' in incoming) && String(incoming.id) === String(message.id)) {
           linger ??= setTimeout(abort, LINGER_MS).unref();
         }
         this.receive(incoming);
@@ -124,8 +133,9 @@ export class StreamableChannel implements Channel {
       };
       const onRequestStreamEnd = (): void => end(this.streamFailure(lastError));
       leg.send(message, { headers, onRequestStreamEnd }).then(() => {
-        // An answer that is here already came as plain JSON, and no stream will end.
+        // After plain JSON nothing more comes, and no stream will end.
         if (linger) end();
+        else if (isPlainJson) end(failure('protocol', NO_ANSWER));
       }, end);
     });
   }
@@ -140,7 +150,7 @@ export class StreamableChannel implements Channel {
   }
 
   private requestFailure(error: unknown, id: RequestId, hasSession: boolean): unknown {
-    if (hasSession && isSessionRefusal(error)) return new ForgottenSession();
+    if (hasSession && isSessionRefusal(error, id)) return new ForgottenSession();
     const rpc = rpcErrorIn(error);
     if (rpc?.code === ProtocolErrorCode.MethodNotFound) this.hasSpokenMcp = true;
     // Some servers put a status on an ordinary error. Until the era is known, the SDK has to see that status.

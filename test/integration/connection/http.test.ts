@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { createServer, globalAgent, type IncomingHttpHeaders } from 'node:http';
 import { gzipSync } from 'node:zlib';
+import type { FetchLike } from '@modelcontextprotocol/client';
 import { createFetch } from '../../../src/connection/http/fetch';
 import { failure } from '../../../src/contracts/problem';
 import { createAuthority } from '../../support/certificates';
@@ -89,6 +90,23 @@ describe('HTTP', () => {
       assert.match((await problemFrom(connection.callTool('echo', {}, {}))).message, /error -32602: No such city$/);
     });
 
+    it('fails a call at once when the JSON that comes back is not its answer', async () => {
+      const server = await httpServer();
+      const connection = await connect(server.entry, { timeouts: { callSeconds: 5 } });
+      const error = { code: -32603, message: 'Over quota' };
+      const answers: [object, RegExp][] = [
+        [{ jsonrpc: '2.0', error }, /error -32603: Over quota$/],
+        [{ jsonrpc: '2.0', id: 'server-error', error }, /error -32603: Over quota$/],
+        [{ jsonrpc: '2.0', id: 9999, result: {} }, /holds no answer to this request/],
+        [[], /holds no answer to this request/],
+      ];
+      for (const [answer, message] of answers) {
+        const reply = { status: 200, headers: { 'content-type': 'application/json' }, body: JSON.stringify(answer) };
+        server.update({ statuses: { 'tools/call': reply } });
+        assert.match((await problemFrom(connection.callTool('echo', {}, {}))).message, message);
+      }
+    });
+
     it('says that a web page is no MCP server', async () => {
       const page = { status: 200, headers: { 'content-type': 'text/html' }, body: '<html>' };
       const { kind, message } = await problemFrom(connect((await httpServer({ statuses: { POST: page } })).entry));
@@ -158,6 +176,25 @@ describe('HTTP', () => {
       });
     }
 
+    const errors = [
+      { status: 400, code: -32602, message: 'No such debug session', resends: 0 },
+      { status: 404, code: -32602, message: 'No such city', resends: 0 },
+      { status: 400, code: -32000, message: 'Bad Request: No valid session ID provided', resends: 1 },
+      { status: 404, code: -32001, message: 'Not found', resends: 1 },
+      { status: 404, code: -32603, message: 'Session expired', resends: 1 },
+    ];
+    for (const { status, resends, ...error } of errors) {
+      it(`is ${resends ? 'what' : 'not what'} the call's own error "${error.message}" with ${status} means`, async () => {
+        const server = await httpServer();
+        const connection = await connect(server.entry);
+        const id = Number(server.received('tools/list').at(-1)?.id) + 1;
+        server.update({ statuses: { 'tools/call': { status, body: JSON.stringify({ jsonrpc: '2.0', id, error }) } } });
+        let resent = 0;
+        const { rpc } = await problemFrom(connection.callTool('echo', {}, { beforeResend: () => void resent++ }));
+        assert.deepEqual([resent, rpc?.code], [resends, resends ? undefined : error.code]);
+      });
+    }
+
     it('is not retried when the caller objects', async () => {
       const server = await httpServer();
       const connection = await connect(server.entry);
@@ -195,6 +232,32 @@ describe('HTTP', () => {
         assert.match(problem.message, /larger than 64 MiB/);
       });
     }
+
+    it('never sends a call that was cancelled while it waited for a token', async () => {
+      const server = await httpServer();
+      let renewal: Promise<void> | undefined;
+      let waiting = 0;
+      const authorize = (fetch: FetchLike) => async (url: string | URL, init?: RequestInit) => {
+        if (renewal) waiting++;
+        await renewal;
+        return fetch(url, init);
+      };
+      const connection = await connect(server.entry, { authorize });
+      let renew!: () => void;
+      renewal = new Promise((resolve) => (renew = resolve));
+      const controller = new AbortController();
+      const cancelled = assert.rejects(connection.callTool('slow', {}, { signal: controller.signal }));
+      await until(() => waiting);
+      controller.abort();
+      await cancelled;
+      renew();
+      await until(() => server.received('notifications/cancelled').length);
+      await callText(connection, 'echo', { text: 'hi' });
+      assert.deepEqual(
+        server.calls().map(({ params }) => params?.name),
+        ['echo'],
+      );
+    });
 
     it('opens the stream of changes again after a cut, and catches up', async () => {
       const server = await httpServer({ silentChanges: true });
