@@ -1,4 +1,5 @@
 import type { LoggingLevel, Server } from '@modelcontextprotocol/server';
+import { withDeadline } from '../contracts/async';
 import type { ServerKey } from '../contracts/identity';
 import type { Caller } from '../manager/types';
 import { boundCompletion, boundPrompt, boundResource } from './bounds';
@@ -7,6 +8,8 @@ import { listAll, type ListItems, type ListKind } from './lists';
 import type { Era } from './relay';
 import { Subscriptions } from './subscriptions';
 
+/** A server that never confirms its log level must not hold up the request for long. */
+const LOG_LEVEL_WAIT_MS = 1_000;
 const LOG_LEVELS: readonly unknown[] = [
   'debug',
   'info',
@@ -27,7 +30,12 @@ export class FeatureHandlers {
     private readonly host: GatewayHost,
     private readonly key: ServerKey,
     private readonly endpoint: Endpoint,
-  ) {}
+  ) {
+    endpoint.relay.askForLogs = async (level) => {
+      if (!host.manager.server(key)?.offer?.capabilities.logging) return;
+      await withDeadline(this.askForLogs(level), LOG_LEVEL_WAIT_MS, () => undefined);
+    };
+  }
 
   addTo(server: Server, era: Era): void {
     const { prompts, resources, completions, logging } = server.getCapabilities();
@@ -98,13 +106,7 @@ export class FeatureHandlers {
     let threshold = 0;
     server.setRequestHandler('logging/setLevel', ({ params: { level } }) => {
       threshold = LOG_LEVELS.indexOf(level);
-      if (!this.logLevel || threshold < LOG_LEVELS.indexOf(this.logLevel)) {
-        this.logLevel = level;
-        this.host.manager.features
-          .request(this.key, 'logging/setLevel', { level }, { name: 'Patchbay' })
-          // A server that cannot be told keeps its own level, and each client's filter still applies.
-          .catch(() => undefined);
-      }
+      void this.askForLogs(level);
       return {};
     });
     const forwarding = this.endpoint.onNotification((notification) => {
@@ -112,6 +114,15 @@ export class FeatureHandlers {
       if (notification.method === 'notifications/message' && isWanted) notify(server, notification);
     });
     whenClosed(server, forwarding);
+  }
+
+  private async askForLogs(level: LoggingLevel): Promise<void> {
+    if (this.logLevel && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(this.logLevel)) return;
+    this.logLevel = level;
+    await this.host.manager.features
+      .request(this.key, 'logging/setLevel', { level }, { name: 'Patchbay' })
+      // A server that cannot be told keeps its own level, and each client's filter still applies.
+      .catch(() => undefined);
   }
 
   private async list<K extends ListKind>(kind: K, caller: Caller): Promise<ListItems[K][]> {

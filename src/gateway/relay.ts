@@ -1,11 +1,13 @@
 import {
   CLIENT_CAPABILITIES_META_KEY,
+  LOG_LEVEL_META_KEY,
   ProtocolError,
   ProtocolErrorCode,
   type ClientCapabilities,
   type ElicitRequestParams,
   type ElicitResult,
   type InputRequiredResult,
+  type LoggingLevel,
   type LoggingMessageNotificationParams,
   type Progress,
   type Server,
@@ -27,10 +29,18 @@ export interface Exchange {
   readonly context: ServerContext;
 }
 
+/** What a 2026-07-28 request says of its client. */
+interface Envelope {
+  readonly [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities;
+  readonly [LOG_LEVEL_META_KEY]?: LoggingLevel;
+}
+
 /** Runs a client's requests on the manager, and carries progress, cancellation and questions between the two. */
 export class Relay implements Disposable {
   private readonly idle = new Emitter();
   readonly onDidBecomeIdle = this.idle.event;
+  /** Runs before a 2026-07-28 request that names a log level. */
+  askForLogs?: (level: LoggingLevel) => Promise<void>;
   private readonly paused = new PausedRequests();
   private running = 0;
 
@@ -58,6 +68,8 @@ export class Relay implements Disposable {
       const elicit = asking((question, signal) => askLegacyClient(context, question, signal));
       return this.run(context, (caller) => work({ ...caller, elicit }));
     }
+    const logLevel = envelopeOf(context)[LOG_LEVEL_META_KEY];
+    if (logLevel) await this.askForLogs?.(logLevel);
     const logging = this.onNotification(({ method, params }) => {
       if (method !== 'notifications/message') return;
       const { level, data, logger } = params as LoggingMessageNotificationParams;
@@ -104,9 +116,11 @@ export class Relay implements Disposable {
 }
 
 export function clientCapabilities({ server, era, context }: Exchange): ClientCapabilities | undefined {
-  if (era === 'legacy') return server.getClientCapabilities();
-  const envelope = context.mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
-  return envelope?.[CLIENT_CAPABILITIES_META_KEY];
+  return era === 'legacy' ? server.getClientCapabilities() : envelopeOf(context)[CLIENT_CAPABILITIES_META_KEY];
+}
+
+function envelopeOf({ mcpReq }: ServerContext): Envelope {
+  return mcpReq.envelope ?? {};
 }
 
 /** Any other question goes to Patchbay's own prompt. A capability that names no mode means forms. */

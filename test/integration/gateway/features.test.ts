@@ -167,6 +167,18 @@ describe('resources, prompts and questions through the gateway', () => {
     );
   });
 
+  for (const era of ERAS) {
+    it(`tells a ${era} server the log level that a modern client's request names`, async () => {
+      const server = stdioServer({ era });
+      const { connect } = await start({ servers: { a: { ...server.entry, protocol: 'auto' } } });
+      const { sdk } = await connect('a', 'modern');
+      const key = 'io.modelcontextprotocol/logLevel';
+      await sdk.callTool({ name: 'echo', arguments: {}, _meta: { [key]: 'info' } });
+      if (era === 'legacy') assert.equal(server.received('logging/setLevel')[0]?.params?.level, 'info');
+      else assert.equal((server.calls()[0]?.params?._meta as Record<string, unknown>)[key], 'info');
+    });
+  }
+
   it('redacts and bounds all of them, but keeps the page of an app whole', async () => {
     const long = `${SECRET} ${'x'.repeat(300_000)}`;
     const _meta = { ui: { prefersBorder: true } };
