@@ -1,16 +1,16 @@
 import { createFetch } from '../../connection/http/fetch';
+import { isSecureUrl } from '../../connection/oauth/secureUrl';
 import { isRecord, parseJsonOrUndefined } from '../../contracts/json';
 import { failure } from '../../contracts/problem';
 import { clip } from '../../contracts/text';
 
 const DEADLINE_SECONDS = 20;
 const MAX_MIB = 8;
-const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
 
 export function sourceUrl(address: string): URL {
   const url = URL.canParse(address) ? new URL(address) : undefined;
-  const isSafe = url?.protocol === 'https:' || (url?.protocol === 'http:' && LOOPBACK.test(url.hostname));
-  if (!url || !isSafe) throw failure('config', 'Its address must be an https:// URL. Correct it in the settings.');
+  if (!url || !isSecureUrl(url))
+    throw failure('config', 'Its address must be an https:// URL. Correct it in the settings.');
   if (url.username || url.password) throw failure('config', 'Its address must hold no user name or password.');
   return url;
 }
