@@ -240,6 +240,7 @@ describe('the server editor', () => {
       'a variable whose name says nothing': { command: 'node', env: { THING: CANARY } },
       'a default': { command: 'node', env: { TOKEN: `\${env:X:-${CANARY}}` } },
       'a variable and a bare argument': { command: 'node', args: [CANARY], env: { TOKEN: CANARY } },
+      'a nameless variable and a bare argument': { command: 'node', args: [CANARY], env: { THING: CANARY } },
       'a flag': { command: 'node', args: ['--token', CANARY] },
       'a whole command line': { command: `TOKEN=${CANARY} node server.js --api-key=${CANARY}` },
       'a connection string': { command: 'node', args: [`postgres://me:${CANARY}@localhost/db`] },
@@ -263,6 +264,29 @@ describe('the server editor', () => {
         });
       }
     }
+
+    describe('in an untrusted workspace', () => {
+      const settings = { workspaceTrusted: false };
+
+      it('shows it in no place, and in no other encoding', async () => {
+        const encoded = Buffer.from(CANARY).toString('base64');
+        const servers = { ...PLACES, encoded: { command: 'node', args: [encoded], env: { TOKEN: CANARY } } };
+        const t = await start({ servers, settings, approve: false });
+        for (const id of Object.keys(servers)) {
+          const page = new Page(t, id).switchView().switchView();
+          page.assertNeverTold(CANARY);
+          page.assertNeverTold(encoded);
+        }
+      });
+
+      it('does not open a server whose stored secret it could be', async () => {
+        const servers = { s: { command: 'node', args: [CANARY], env: { TOKEN: '${secret:key}' } } };
+        const t = await start({ servers, secrets: { s: { key: CANARY } }, approve: false });
+        new Page(t, 's').assertNeverTold(CANARY);
+        const untrusted = await t.openWindow({ settings });
+        assert.throws(() => new Page(untrusted, 's'), /cannot show a server with secrets.*trust/i);
+      });
+    });
 
     it('leaves it in the file when it is marked as plain', async () => {
       const t = await start({ servers: { s: { command: 'node', env: { PROJECT: CANARY } } }, approve: false });

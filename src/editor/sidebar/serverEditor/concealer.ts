@@ -3,9 +3,18 @@ import { freeName, plaintextCredentials } from '../../../config/extractSecrets';
 import { escapeTemplate, mapTemplates, parseTemplate, secretReference, toSecretName } from '../../../config/template';
 import type { FieldPath, ServerEntry } from '../../../contracts/config';
 import { isPlainTemplate } from '../../../contracts/messages/serverForm';
+import { Redactor } from '../../../trust/redaction';
 
-/** A shorter text may match a credential by chance, or be the glue between two references. */
+/** A shorter text may be the glue between two references. */
 const TELLING_LENGTH = 8;
+
+/** A run of text between references, in the field at `path`, which goes by the name `key`. */
+interface Literal {
+  readonly text: string;
+  readonly isWhole: boolean;
+  readonly key: string;
+  readonly path: FieldPath;
+}
 
 /**
  * Swaps the credentials in an entry for `${secret:NAME}`, and keeps their values, so that none leaves the host.
@@ -26,14 +35,14 @@ export class Concealer {
 
   concealEntry(entry: ServerEntry): ServerEntry {
     const withoutEvident = mapTemplates(entry, (template, path) => this.concealEvident(entry, template, path));
-    return mapTemplates(withoutEvident, (template, path) => {
-      const key = keyAt(entry, path) || String(path[0]);
-      const isPair = path[0] === 'env' || path[0] === 'headers';
-      return mapLiterals(template, (literal, isWhole) => {
-        const isDoubtful = isPair && (isWhole || literal.length >= TELLING_LENGTH) && !isPlainTemplate(key, literal);
-        return isDoubtful || this.holdsKnown(literal) ? this.hideValue(key, literal.replaceAll('$${', '${')) : literal;
-      });
-    });
+    const withoutDoubtful = this.hideLiterals(withoutEvident, isDoubtful);
+    // A credential may be repeated where nothing marks it as one, and in another encoding.
+    const known = new Redactor();
+    for (const name of this.taken) known.add(this.values.get(name) ?? '');
+    return this.hideLiterals(
+      withoutDoubtful,
+      ({ text }) => known.redact(text) !== text || this.holdsStoredSecret(text),
+    );
   }
 
   /** `Bearer` stays in the file, so that whoever is asked for the secret gives the token alone. */
@@ -68,13 +77,19 @@ export class Concealer {
     return text + template.slice(position);
   }
 
-  /** A credential may be repeated where nothing marks it as one. */
-  private holdsKnown(text: string): boolean {
-    const values = [...this.taken].map((name) => this.values.get(name) ?? '');
-    return (
-      values.some((value) => value.length >= TELLING_LENGTH && text.includes(value)) || this.holdsStoredSecret(text)
-    );
+  private hideLiterals(entry: ServerEntry, mustHide: (literal: Literal) => boolean): ServerEntry {
+    return mapTemplates(entry, (template, path) => {
+      const key = keyAt(entry, path) || String(path[0]);
+      return mapLiterals(template, (text, isWhole) =>
+        mustHide({ text, isWhole, key, path }) ? this.hideValue(key, text.replaceAll('$${', '${')) : text,
+      );
+    });
   }
+}
+
+function isDoubtful({ text, isWhole, key, path: [field] }: Literal): boolean {
+  const isPair = field === 'env' || field === 'headers';
+  return isPair && (isWhole || text.length >= TELLING_LENGTH) && !isPlainTemplate(key, text);
 }
 
 /** Changes each run of text between references, and each default of a host variable. */

@@ -1,4 +1,5 @@
 import { idProblem } from '../../../config/entry';
+import { secretNames } from '../../../config/resolve';
 import { templatesOf } from '../../../config/template';
 import { fieldName, type FieldProblem, type ServerDraft, type ServerEntry } from '../../../contracts/config';
 import { serverKey, type ServerKey } from '../../../contracts/identity';
@@ -148,6 +149,12 @@ function readSaved(manager: Manager, key: ServerKey): Saved {
       'config',
       `The form cannot show this entry. Correct it in mcp.json. ${status.problem?.message ?? ''}`,
     );
+  }
+  // Unread, a stored value that the entry also has in plain text could not be told from other text.
+  const hasUnreadSecrets = secretNames(entry).length > status.secrets.length;
+  const block = manager.overview().notices.find(({ id }) => id === 'blocked');
+  if (block && hasUnreadSecrets) {
+    throw failure('policy', `The form cannot show a server with secrets now. Edit it in mcp.json. ${block.message}`);
   }
   return { key, scopeId: status.scope.id, replaces: { id: config.id, revision: config.revision }, entry };
 }
