@@ -1,8 +1,9 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import { isRecord } from '../../contracts/json';
-import { InliningTooLarge, Rewrite } from './rewrite';
+import { typeNamed } from './keywords';
+import { holdsSchemas, InliningTooLarge, Rewrite } from './rewrite';
 import { flattenRoot } from './root';
-import { UnusableSchema } from './schema';
+import { UnusableSchema, type Schema } from './schema';
 
 const REFERENCE_NESTING = 16;
 /** How much inlining may add to a schema's own size. */
@@ -24,6 +25,11 @@ export async function repairSchema(input: unknown, pause: () => Promise<void> | 
   }
   if (!isRecord(input)) throw new UnusableSchema('Its input schema is not a JSON object.');
 
+  if (isBareProperties(input)) {
+    const { schema, repairs } = await repairSchema({ type: 'object', properties: input }, pause);
+    return { schema, repairs: ['Put its arguments under "properties".', ...repairs] };
+  }
+
   const characters = JSON.stringify(input).length + INLINING_ALLOWANCE;
   // Cutting at an even depth keeps every argument described; with no nesting left, nothing can be too large.
   for (let nesting = REFERENCE_NESTING; ; nesting = Math.floor(nesting / 2)) {
@@ -36,4 +42,12 @@ export async function repairSchema(input: unknown, pause: () => Promise<void> | 
     }
     await pause();
   }
+}
+
+/** Hand-written servers send `{ "path": { "type": "string" } }`, which as a schema names no argument at all. */
+function isBareProperties(input: Schema): boolean {
+  const entries = Object.entries(input);
+  const isArgument = ([name, value]: [string, unknown]): boolean =>
+    !holdsSchemas(name) && isRecord(value) && typeNamed(value.type) !== undefined;
+  return entries.length > 0 && entries.every(isArgument);
 }

@@ -24,6 +24,10 @@ const INLINE_DEPTH = 24;
 /** More would hold up the extension host, and no model could use them. */
 const MOST_SCHEMAS = 5000;
 
+export function holdsSchemas(keyword: string): boolean {
+  return [SCHEMA_OR_FLAG, ONE_SCHEMA, SCHEMA_LIST, SCHEMA_MAP].some((keywords) => keywords.has(keyword));
+}
+
 export class InliningTooLarge extends Error {}
 
 export interface InliningLimits {

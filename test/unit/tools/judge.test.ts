@@ -77,6 +77,12 @@ describe('judging tools', () => {
     }
   });
 
+  it('takes a bare map of arguments for its properties', async () => {
+    const bare = { id: STRING, title: STRING, type: STRING };
+    assert.deepEqual(await repaired(bare), object(bare));
+    assert.deepEqual(await repaired({ additionalProperties: STRING }), object({}, { additionalProperties: STRING }));
+  });
+
   it('drops malformed fields beside the schema', async () => {
     const fields = { description: null, title: 7, annotations: { readOnlyHint: 'yes' }, icons: [null, {}], _meta: [] };
     const { definition } = await usable({ ...fields, outputSchema: {}, inputSchema: object({}) });
