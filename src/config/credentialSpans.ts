@@ -17,7 +17,16 @@ export interface CredentialSpan {
 }
 
 const SHAPES = new RegExp(CREDENTIAL_SHAPE, 'g');
-const URL_PASSWORD = /:\/\/[^\s/:@]{0,200}:(?<value>[^\s/]{1,500})@/dg;
+const LOGINS = [
+  // scheme://user:password@host
+  /:\/\/[^\s/:@]{0,200}:(?<value>[^\s/]{1,500})@/dg,
+  // MySQL's user:password@tcp(host)
+  /(?<=^|=)[\w.-]{1,100}:(?<value>[^\s/]{1,500})@(?:tcp|unix)\(/dg,
+  // ODBC's UID=user;PWD=password. Elsewhere, PWD is the working folder.
+  /\bUID=[^;]{1,100}; ?PWD=(?<value>[^;"'\n]{1,200})/dg,
+  // Oracle's user/password@host
+  /\bjdbc:oracle:\w{1,10}:\w{1,100}\/(?<value>[^\s/]{1,500})@/dg,
+];
 const URL_USER = /:\/\/(?<value>[^\s/:@]{16,500})@/dg;
 const HTTP_URL = /\bhttps?:\/\/[^\s/]{1,300}(?<value>\/[^\s?#"']*)/dg;
 const BEARER = /\bBearer\s+(?<value><[^<>]{1,100}>|[^\s"',\\]{8,})/dg;
@@ -27,6 +36,8 @@ const PAIRS: readonly { readonly name: RegExp; readonly value: RegExp }[] = [
   { name: /[?&](?<key>[\w.-]{1,100})=/g, value: /(?<value>[^&#\s"']+)/dy },
   // A whole argument: --flag=value, NAME=value or --env=NAME=value
   { name: /^(?:--?[\w-]{1,100}=)?(?<key>[\w.-]{1,100})=/g, value: /(?<value>[^\s"';][^\s;]*)$/dy },
+  // Name=two words; in a connection string
+  { name: /(?<=\w;)(?<key>Password|Pwd)=/g, value: /(?<value>[^\s"';][^;"'\n]{0,200})(?:;|$)/dy },
   // NAME="value" and NAME=value, in a script or a connection string
   { name: /(?<![\w.-])(?<key>[\w.-]{1,100})=/g, value: /["'](?<value>[^"']+)["']/dy },
   { name: /(?<![\w.-])(?<key>[\w.-]{1,100})=/g, value: /(?<value><[^<>]{1,100}>|[^\s"';&]+)/dy },
@@ -35,14 +46,16 @@ const PAIRS: readonly { readonly name: RegExp; readonly value: RegExp }[] = [
   // Header: value
   { name: /(?<=^|["'=])(?<key>[\w.-]{1,100}):(?!\/\/) ?/g, value: /(?<value>[^"'\n]+)/dy },
   // --flag value, in a script
-  { name: /(?<=\s)(?<key>--[\w-]{1,100}) +["']?/g, value: /(?<value>[^\s"'-][^\s"';&|]*)/dy },
+  { name: /(?<=^|\s)(?<key>--[\w-]{1,100}) +["']?/g, value: /(?<value>[^\s"'-][^\s"';&|]*)/dy },
 ];
 
 /** The name that a field's text goes by: its variable or header, or the flag before it. */
 export function keyAt(entry: Pick<ServerEntry, 'args'>, [field, step]: FieldPath): string {
   if (field !== 'args') return typeof step === 'string' ? step : '';
   const flag = entry.args?.[Number(step) - 1] ?? '';
-  const isValue = !entry.args?.[Number(step)]?.startsWith('-');
+  const text = entry.args?.[Number(step)] ?? '';
+  // One base64url key in 64 starts with a dash.
+  const isValue = !text.startsWith('-') || (!text.includes('=') && looksRandom(text));
   return isValue && /^--?[\w.-]+$/.test(flag) ? flag.replace(/^-+/, '') : '';
 }
 
@@ -51,7 +64,7 @@ export function credentialSpans(key: string, text: string): CredentialSpan[] {
   const whole = namedValue(key, { value: text, start: 0 });
   if (whole) return [whole];
   const found = [
-    ...matches(URL_PASSWORD, text).map((match) => spanOf(match, 'password')),
+    ...LOGINS.flatMap((login) => matches(login, text)).map((match) => spanOf(match, 'password')),
     ...PAIRS.flatMap((pair) => namedValues(pair, text)),
     ...matches(BEARER, text).map((match) => spanOf(match, 'token')),
     ...matches(SHAPES, text).map((match) => spanOf(match, 'token')),

@@ -60,6 +60,10 @@ describe('extractSecrets', () => {
     'a header argument': inArgs('--header', 'Authorization:Bearer §'),
     'a connection URL': inArgs('postgres://app:§@db:5432/app?sslmode=require'),
     'a connection string': { command: 'x', env: { DB: 'Server=db;User Id=sa;Password=§;Encrypt=true' } },
+    'a MySQL login': { command: 'x', env: { DSN: 'app:§@tcp(db:3306)/app' } },
+    'an ODBC login': inArgs('Driver={SQL Server};UID=sa;PWD=§;Encrypt=yes'),
+    'an Oracle login': inArgs('jdbc:oracle:thin:app/§@db:1521/app'),
+    'a flag and its value in one argument': inArgs('--token §'),
     'a query': { url: 'https://a.test/mcp?profile=p&api_key=§&x=1' },
     'JSON in an argument': inArgs('--config', '{"region":"eu","apiKey":"§"}'),
     'a script': inArgs('-c', 'export TOKEN=§ && run --verbose'),
@@ -77,6 +81,14 @@ describe('extractSecrets', () => {
       assert.deepEqual(extractSecrets(entry), { entry, secrets: {} });
     });
   }
+
+  it('moves all of a password with spaces, and a key that starts with a dash', () => {
+    assert.deepEqual(extractSecrets(inArgs('Server=db;Password=two words;Encrypt=true')).secrets, {
+      Password: 'two words',
+    });
+    const key = '-q8Zr4Lm2Vb7Tn1Kc5Hs9';
+    assert.deepEqual(extractSecrets(inArgs('--key', key, '--auth', '--stdio')).secrets, { key });
+  });
 
   it("moves a key out of a hosted server's path, and leaves a commit in a repository's", () => {
     const key = '3f9a1c7e5b2d4f6a8c0e1b3d';
