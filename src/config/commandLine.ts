@@ -9,9 +9,22 @@ export interface CommandLine {
   readonly cwd?: string;
 }
 
-const LINE_CONTINUATION = /[ \t][\\^`][ \t]*\r?\n/g;
-/** A backslash escapes only a space or a quote, so that Windows paths need no doubling. */
-const PIECE = /"((?:\\"(?!\s|$)|[^"])*)"|'([^']*)'|\\([ "'])|(\$\{[^{}]{0,500}\}|[^\s"'\\$]+|\S)|\s+/g;
+/** With no space before it, only a backslash that an indented line follows: a Windows path may end in one. */
+const LINE_CONTINUATION = /[ \t][\\^`][ \t]*\r?\n|\\\r?\n(?=[ \t])/g;
+const PIECE = new RegExp(
+  [
+    /"((?:\\"(?!\s|$)|[^"])*)"|'([^']*)'/,
+    // A backslash escapes only a space or a quote, so that Windows paths need no doubling.
+    /\\([ "'])/,
+    // A variable and a README's <your key> hold together, spaces and all.
+    /(\$\{[^{}]{0,500}\}|<\w[\w ./-]{0,80}(?<=\w)>|[^\s"'\\$<]+|\S)/,
+    // Space, with any comment after it. A #channel or a #fff is an argument.
+    /\s+(?:#\s.*)?/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
 const SHELL_OPERATOR = /^(?:&&?|\|\|?|;|<|\d?>.*|\$\(.*)$/;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 const LAUNCHER =
@@ -21,6 +34,10 @@ const PROGRAM_FILE = /\.(?:exe|cmd|bat|sh|py|[cm]?js)$/i;
 interface Word {
   readonly text: string;
   readonly isQuoted: boolean;
+}
+
+export function joinContinuedLines(text: string): string {
+  return text.replace(LINE_CONTINUATION, ' ');
 }
 
 export function splitWords(line: string): string[] {
@@ -80,7 +97,7 @@ export function pairsOf(items: readonly string[], separator: RegExp): Record<str
 function scan(line: string): Word[] {
   const words: Word[] = [];
   let word: Word | undefined;
-  for (const [, double, single, escaped, plain] of `${line.replace(LINE_CONTINUATION, ' ')} `.matchAll(PIECE)) {
+  for (const [, double, single, escaped, plain] of `${joinContinuedLines(line)}\n`.matchAll(PIECE)) {
     if (plain === '"' || plain === "'") {
       throw failure('config', `The command line opens a ${plain} quote and does not close it. Add the closing quote.`);
     }

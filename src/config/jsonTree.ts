@@ -3,6 +3,7 @@ import type { FieldPath } from '../contracts/config';
 import { LIMITS } from '../contracts/limits';
 
 const OPTIONS = { allowTrailingComma: true, allowEmptyContent: true };
+const TEXT_FIELDS = /^(?:command|args|arguments|env|environment|headers)$/i;
 
 const SYNTAX_ADVICE: Readonly<Record<string, string>> = {
   InvalidSymbol: 'This is not JSON. Put keys and text in straight double quotes, and start comments with //.',
@@ -44,8 +45,19 @@ export function parseJsonTree(text: string): Node | undefined {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, OPTIONS);
   const [first] = errors;
-  if (!first) return root;
+  if (!first) return root && withWrittenNumbers(root, text);
   throw new TextError(SYNTAX_ADVICE[printParseErrorCode(first.error)] ?? 'This is not JSON.', text, first.offset);
+}
+
+/** Where text is meant, a number stays as it is written: as a double, 1.10 and a 19-digit id would change. */
+function withWrittenNumbers(node: Node, text: string): Node {
+  node.children?.forEach((child, index, siblings) => (siblings[index] = withWrittenNumbers(child, text)));
+  if (node.type !== 'number') return node;
+  const collection = node.parent?.type === 'property' ? node.parent.parent : node.parent;
+  const written = text.slice(node.offset, endOf(node));
+  const isText =
+    collection?.parent?.type === 'property' && TEXT_FIELDS.test(String(collection.parent.children?.[0]?.value));
+  return isText && written !== String(node.value) ? { ...node, value: written } : node;
 }
 
 function refuseDeepNesting(text: string): void {

@@ -91,8 +91,8 @@ export class DialectReader {
     const mcp = field(document, 'mcp');
     const allowed = asList(field(mcp, 'allowed') ?? field(document, 'allowMCPServers'));
     const denied = [field(mcp, 'excluded'), ...DENY_LISTS.map((key) => field(document, key))].flatMap(asList);
-    const says = (key: string, word: string): boolean => textField(this.raw, key)?.toLowerCase() === word;
-    const isOff = says('disabled', 'true') || says('enabled', 'false');
+    const says = (key: string, words: RegExp): boolean => words.test(textField(this.raw, key) ?? '');
+    const isOff = says('disabled', /^(?:true|yes|on|1)$/i) || says('enabled', /^(?:false|no|off|0)$/i);
     const isUnlisted = allowed.length > 0 && !allowed.includes(name);
     this.take('disabled');
     this.take('enabled');

@@ -1,6 +1,8 @@
+import { unescape } from 'node:querystring';
 import { LIMITS } from '../../contracts/limits';
 import { failure } from '../../contracts/problem';
-import { isLauncher, pairsOf, parseCommandLine, programName } from '../commandLine';
+import { clip } from '../../contracts/text';
+import { isLauncher, joinContinuedLines, pairsOf, parseCommandLine, programName } from '../commandLine';
 import { candidatesIn } from './candidates';
 import { parseDocuments } from './syntax';
 import type { Candidate } from './types';
@@ -32,8 +34,7 @@ const ADD_OPTIONS: Readonly<Record<string, string>> = {
 
 /** Command lines and URLs, one to a line. */
 export function candidatesInLines(text: string): Candidate[] {
-  const lines = text
-    .replace(/[ \t][\\^`][ \t]*\n/g, ' ')
+  const lines = joinContinuedLines(text)
     .match(/(?:'\{[^']*'|[^\n])+/g)
     ?.map((line) => line.trim().replace(/^(?:[$>%]|PS[^>]*>)\s+/, ''))
     .filter((line) => line !== '' && !/^(?:#|\/\/)/.test(line) && !SETUP_STEP.test(line));
@@ -43,7 +44,15 @@ export function candidatesInLines(text: string): Candidate[] {
     if (candidates.length > LIMITS.configServers) break;
   }
   if (candidates.length === 0) throw failure('config', NOT_A_SERVER);
-  return candidates;
+  const notes = exportNotes(text);
+  return candidates.map((candidate) => ({ ...candidate, notes: [...(candidate.notes ?? []), ...notes] }));
+}
+
+/** Which of the commands an exported variable is meant for, only the user knows. */
+function exportNotes(text: string): string[] {
+  const names = Array.from(text.matchAll(/^[ \t$]*export +(\w+)=/gm), ([, name]) => name);
+  if (names.length === 0) return [];
+  return [`"export" lines are left out. If it needs ${clip(names.join(', '), 200)}, add that to "env".`];
 }
 
 function candidatesInLine(line: string, isAlone: boolean): Candidate[] {
@@ -76,7 +85,7 @@ function installLink(link: string): Candidate[] | undefined {
   if (!/mcp\/install|install-mcp/.test(link) || !URL.canParse(link)) return undefined;
   const { search, searchParams } = new URL(link);
   const config = searchParams.get('config');
-  if (config === null) return search.startsWith('?%7B') ? inJson(decodeURIComponent(search.slice(1))) : undefined;
+  if (config === null) return search.startsWith('?%7B') ? inJson(unescape(search.slice(1))) : undefined;
   const json = config.startsWith('{') ? config : Buffer.from(config.replaceAll(' ', '+'), 'base64').toString();
   const [inputs] = parseDocuments(searchParams.get('inputs') ?? '[]', 'json');
   const name = searchParams.get('name') ?? undefined;
@@ -90,11 +99,12 @@ function inJson(text: string): Candidate[] {
 function addCommand(words: readonly string[]): Candidate {
   const options = new Map<string, string[]>();
   const positional: string[] = [];
+  const isRemote = (): boolean => positional[1]?.includes('://') || /http|sse/i.test(options.get('type')?.at(-1) ?? '');
   for (let at = 0; at < words.length; at++) {
     const word = words[at] ?? '';
     const [flag = '', inline] = word.startsWith('--') ? word.split(/=(.*)/s) : [word];
     const option = Object.hasOwn(ADD_OPTIONS, flag) ? ADD_OPTIONS[flag] : undefined;
-    const hasCommand = positional.length >= 2 && !positional[1]?.includes('://');
+    const hasCommand = positional.length >= 2 && !isRemote();
     if (word === '--' || (hasCommand && !words.includes('--', at))) {
       positional.push(...words.slice(word === '--' ? at + 1 : at));
       break;
@@ -117,7 +127,7 @@ function addCommand(words: readonly string[]): Candidate {
   } = Object.fromEntries(options);
   const raw = {
     ...Object.fromEntries(Object.entries(single).map(([key, values]) => [key, values.at(-1)])),
-    ...(target?.includes('://') ? { url: target } : target && { command: target, args }),
+    ...(target && (isRemote() ? { url: target } : { command: target, args })),
     env: pairsOf(env, /=/),
     headers: pairsOf(headers, /[:=]/),
     includeTools: includeTools?.flatMap((list) => list.split(',')),

@@ -97,6 +97,9 @@ function readYaml(text: string): unknown {
       error.pos[0],
     );
   }
+  // The parser takes an unquoted !password for a tag, and drops it.
+  const tag = document.warnings.find(({ code, pos }) => code === 'TAG_RESOLVE_FAILED' && source[pos[0] + 1] !== '!');
+  if (tag) throw new TextError('In YAML, a value that starts with ! needs quotes.', source, tag.pos[0]);
   try {
     return document.toJS({
       reviver: (_key, value) => (typeof value === 'string' ? value.replace(/\$‹([\w./-]+)›/g, '$${{ $1 }}') : value),

@@ -107,7 +107,9 @@ function valueNotes(entry: ServerEntry): string[] {
     );
   const unfilled = placesOf(isUnfilled);
   const unclear = placesOf((text) => /^[\w+=-]{20,}$/.test(text) && looksRandom(text));
+  const garbled = placesOf((text) => /^[A-Za-z]:[\b\f\n\r\t]/.test(text));
   return [
+    garbled && `The path in ${garbled} has single backslashes, which JSON reads as control characters. Double them.`,
     unfilled && `Fill in the placeholder in ${unfilled}.`,
     unclear && `A random-looking value stays in ${unclear}. If it is a credential, replace it with \${secret:NAME}.`,
   ].filter(Boolean);

@@ -1,8 +1,9 @@
 import { dirname, isAbsolute } from 'node:path';
 import type { FieldPath, ServerEntry } from '../../contracts/config';
-import { isCredential } from '../../contracts/credentials';
+import { isCredential, isCredentialKey } from '../../contracts/credentials';
 import { clip } from '../../contracts/text';
 import { programName } from '../commandLine';
+import { keyAt } from '../credentialSpans';
 import { secretNames } from '../resolve';
 import { escapeTemplate, mapTemplates, parseTemplate, secretReference, toSecretName } from '../template';
 import { mayBeHttpUrl } from '../url';
@@ -63,13 +64,17 @@ class Translator {
   ) {}
 
   translate(template: string, path: FieldPath): string {
+    const mayBePassword = isCredentialKey(keyAt(this.entry, path)) && /^[^$\s=]*[^$\s=:]\$\w/.test(template);
     const translated = template.replace(VARIABLE, (source: string, ...rest: unknown[]) => {
       const { block, body, kind, target = '', powershell, bare } = rest.at(-1) as Partial<Record<string, string>>;
       if (block !== undefined) return secretReference(toSecretName(lastSegment(block)));
       if (body !== undefined) return this.braced(body, path);
       if (kind !== undefined) return kind === 'env' ? `\${env:${target}}` : this.ask(lastSegment(target), source);
       if (bare === undefined || isScript(this.entry, path)) return source;
-      const isSure = powershell !== undefined || template.endsWith(`Bearer ${source}`) || LIKELY_VARIABLE.test(bare);
+      const isSure =
+        powershell !== undefined ||
+        template.endsWith(`Bearer ${source}`) ||
+        (LIKELY_VARIABLE.test(bare) && !mayBePassword);
       return isSure || clientOf(this.fileName) === GEMINI ? this.braced(bare, path) : source;
     });
     // With a placeholder for its host or port it is no URL, so the user is asked for that part.

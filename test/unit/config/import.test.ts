@@ -33,6 +33,8 @@ describe('import of pasted text', () => {
     'a JavaScript object': "{ mcpServers: { notes: { command: 'npx', args: ['-y', '@acme/server-notes'] } } }",
     YAML: 'mcpServers:\n  - name: notes\n    command: npx\n    args: [-y, "@acme/server-notes"]',
     'a command line': '$ npx -y \\\n  @acme/server-notes',
+    'a command line with a comment': "npx -y @acme/server-notes  # it's quick",
+    'a command line continued with no space': 'npx\\\n  -y\\\n  @acme/server-notes',
     'inline code': '`npx -y @acme/server-notes`',
     'claude mcp add': 'claude mcp add --scope user notes -- npx -y @acme/server-notes',
     'claude mcp add-json': `claude mcp add-json notes '{ ${body} }'`,
@@ -55,6 +57,40 @@ describe('import of pasted text', () => {
     });
   });
 
+  it('keeps a placeholder with spaces, and a #channel, as one argument each', () => {
+    const [{ entry, secrets }] = parseImport('npx a --key <your key> --dir=<a folder> #general').drafts;
+    assert.deepEqual([entry.args, secrets], [['a', '--key', '${secret:key}', '--dir=<a folder>', '#general'], {}]);
+  });
+
+  it('takes the target of a remote transport for a URL, also when it is a variable', () => {
+    assert.deepEqual(entries('claude mcp add -t http a $MCP_URL -H "A: b"').a, {
+      url: '${MCP_URL}',
+      headers: { A: 'b' },
+      protocol: 'auto',
+    });
+  });
+
+  it('names the exported variables that it leaves out, without their values', () => {
+    const { servers } = parseImport('export API_KEY=hidden\nnpx -y a');
+    assert.deepEqual(servers[0].notes, ['"export" lines are left out. If it needs API_KEY, add that to "env".']);
+  });
+
+  it('keeps the digits of a number that stands for text', () => {
+    const text =
+      '{ "a": { "command": "x", "args": [1.10, 2], "env": { "GUILD": 1234567890123456789 }, "timeout": 5.0 } }';
+    assert.deepEqual(entries(text).a, {
+      command: 'x',
+      args: ['1.10', '2'],
+      env: { GUILD: '1234567890123456789' },
+      timeouts: { callSeconds: 5 },
+    });
+  });
+
+  it('points out a Windows path whose single backslashes are valid JSON', () => {
+    const { servers } = parseImport(String.raw`{ "a": { "command": "node", "args": ["C:\tools\build.js"] } }`);
+    assert.match(servers[0].notes.join(), /args\[0\] has single backslashes/);
+  });
+
   const refused: [string, RegExp][] = [
     ['', /No MCP server/],
     ['Dear team, see below.', /No MCP server/],
@@ -64,7 +100,9 @@ describe('import of pasted text', () => {
     ['"a": { "command": "x" } }, "b": { "command": "hidden" }', /^Line 1, column/],
     ['[mcp_servers.a]\ncommand = hidden', /^Line 2, column 11: This is not valid TOML/],
     ['mcpServers:\n\t- name: hidden', /^Line 2, column 1: .*tab/],
+    ['a:\n  command: x\n  env:\n    PASSWORD: !hidden', /^Line 4, column 15: .*needs quotes/],
     ['a: &a\n  b: *a', /aliases/],
+    ['vscode:mcp/install?%7B%22name%22%3A%22hidden%2', /no closing quote/],
     ['ws://localhost:1', /http:\/\//],
     [`{ "a": ${'['.repeat(100_000)}`, /limit of 64 levels/],
     [`{ "mcpServers": { ${Array.from({ length: 501 }, (_, n) => `"${n}": {}`).join()} } }`, /limit of 500 servers/],
@@ -208,6 +246,19 @@ describe("import of a client's dialect", () => {
       one({ command: 'npx', args: ['mcp-remote', '--header', 'A:${A}'], env: { A: 'b' } }).args![2],
       'A:$${A}',
     );
+  });
+
+  it('does not take the end of a password for a variable', () => {
+    const env = { PASSWORD: 'S3cret!$AB_12', API_KEY: '$MY_KEY', AUTH: 'me:$MY_KEY' };
+    const [{ entry, secrets }] = parseImport(JSON.stringify({ command: 'x', env })).drafts;
+    assert.deepEqual(entry.env, { PASSWORD: '${secret:PASSWORD}', API_KEY: '${MY_KEY}', AUTH: 'me:${MY_KEY}' });
+    assert.deepEqual(secrets, { PASSWORD: env.PASSWORD });
+  });
+
+  it('keeps a server off however its switch is spelt', () => {
+    for (const off of [{ disabled: 1 }, { disabled: 'yes' }, { enabled: 0 }, { enabled: 'No' }, { enabled: 'off' }]) {
+      assert.equal(one({ command: 'x', ...off }).enabled, false, JSON.stringify(off));
+    }
   });
 
   it('points out the values that only the user can judge', () => {
