@@ -235,10 +235,10 @@ describe('HTTP', () => {
 
     it('never sends a call that was cancelled while it waited for a token', async () => {
       const server = await httpServer();
-      let renewal: Promise<void> | undefined;
+      let renewal = Promise.resolve();
       let waiting = 0;
       const authorize = (fetch: FetchLike) => async (url: string | URL, init?: RequestInit) => {
-        if (renewal) waiting++;
+        if (String(init?.body).includes('slow')) waiting++;
         await renewal;
         return fetch(url, init);
       };
