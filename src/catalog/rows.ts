@@ -4,7 +4,7 @@ import { isInstanceOf, isUpdateFor } from './installed';
 import type { Job } from './job';
 import { pinOf } from './packages/pin';
 import { needsSetup, type SavedServer } from './setup';
-import { commandLineOf } from './updateSummary';
+import { commandLine } from '../contracts/text';
 
 export interface RowContext {
   /** Where an install would go. */
@@ -45,7 +45,7 @@ export function rowOf(listing: Listing, context: RowContext): CatalogRow {
     source,
     entry: { ...entry, provenance: { ...context.lookedUp.get(ref), ...entry.provenance } },
     kind: server.url !== undefined ? 'remote' : pinOf(server)?.runner === 'npm' ? 'npm' : 'local',
-    target: server.url ?? commandLineOf({ command: server.command, args: server.args?.flat() }),
+    target: server.url ?? commandLine({ command: server.command, args: server.args?.flat() }),
     hasHash: Boolean(entry.provenance?.integrity ?? registryHash),
     installed: saved && installedOf(listing, saved),
     job: job?.status,

@@ -2,12 +2,13 @@ import type { UpdateSummary } from '../contracts/catalog';
 import type { ServerEntry } from '../contracts/config';
 import type { Redact } from '../contracts/ports';
 import { pinOf } from './packages/pin';
+import { commandLine } from '../contracts/text';
 
 const HOST = /\b[a-z][a-z0-9+.-]{0,20}:\/\/(?:[^/@\s]*@)?([^/?#\s]+)/gi;
 const SECRET = /(?<!\$)\$\{secret:([^}]+)\}/g;
 
 const ASPECTS: Readonly<Record<string, (entry: ServerEntry) => string[]>> = {
-  Command: (entry) => [commandLineOf(entry)],
+  Command: (entry) => [commandLine(entry)],
   Hosts: (entry) => captures(entry, HOST),
   Secrets: (entry) => captures(entry, SECRET),
   Variables: ({ env = {} }) => Object.entries(env).map(([name, value]) => `${name}=${value}`),
@@ -23,10 +24,6 @@ export function summarizeUpdate(before: ServerEntry, after: ServerEntry, redact:
     };
   });
   return { from: pinOf(before)?.version ?? '', to: pinOf(after)?.version ?? '', aspects };
-}
-
-export function commandLineOf({ command = '', args = [] }: Pick<ServerEntry, 'command' | 'args'>): string {
-  return [command, ...args].map((word) => (/^[^\s"]+$/.test(word) ? word : JSON.stringify(word))).join(' ');
 }
 
 function captures({ args = [], env = {} }: ServerEntry, pattern: RegExp): string[] {

@@ -4,6 +4,8 @@ import type { Exposure, StartMode } from './config';
 export interface PolicySettings {
   readonly access?: unknown;
   readonly allowedServers?: unknown;
+  /** The user's own list, which holds even where another takes its place. */
+  readonly userAllowedServers?: unknown;
   readonly deniedServers?: unknown;
 }
 

@@ -17,3 +17,10 @@ export function clip(text: string, length: number): string {
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
 }
+
+/** For reading, not for a shell: quotes show where each argument ends. */
+export function commandLine({ command = '', args = [] }: { command?: string; args?: readonly string[] }): string {
+  return [command, ...args]
+    .map((word) => (/^[^\s"']+$/.test(word) ? word : `"${word.replaceAll('"', '\\"')}"`))
+    .join(' ');
+}

@@ -52,19 +52,15 @@ function readSettings(): Settings {
   };
 }
 
-/** A workspace may tighten the policy, and never take the place of the user's. */
+/** The value in effect and the user's own both hold, so a workspace can tighten the policy and never loosen it. */
 function readPolicy(): PolicySettings {
   const policy = vscode.workspace.getConfiguration('chat.mcp');
-  const aboveWorkspace = (name: string): unknown => {
-    const { workspaceValue, globalValue } = policy.inspect(name) ?? {};
-    const effective = policy.get(name);
-    const isWorkspaces = workspaceValue !== undefined && JSON.stringify(workspaceValue) === JSON.stringify(effective);
-    return isWorkspaces ? (globalValue ?? effective) : effective;
-  };
-  const access = policy.get('access');
+  const both = (name: string): unknown[] => [policy.get(name), policy.inspect(name)?.globalValue];
+  const [allowedServers, userAllowedServers] = both('allowedServers');
   return {
-    access: access === 'none' || access === 'registry' ? access : aboveWorkspace('access'),
-    allowedServers: aboveWorkspace('allowedServers'),
-    deniedServers: aboveWorkspace('deniedServers'),
+    access: both('access').find((access) => access === 'none' || access === 'registry'),
+    allowedServers,
+    userAllowedServers,
+    deniedServers: both('deniedServers').flat(),
   };
 }

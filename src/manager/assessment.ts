@@ -1,6 +1,5 @@
 import { resolveServer, secretNames } from '../config/resolve';
 import type { ResolvedServer } from '../config/types';
-import { withDeadline } from '../contracts/async';
 import type { ServerEntry } from '../contracts/config';
 import type { Scope, ServerKey } from '../contracts/identity';
 import { canonicalJson } from '../contracts/json';
@@ -11,8 +10,6 @@ import type { Approval } from '../trust/record';
 import { newSecret, readSecret, type StoredSecret } from '../trust/secrets';
 import type { ServerVault } from '../trust/vault';
 import type { ManagerContext } from './context';
-
-const SECRET_STORAGE_MS = 30_000;
 
 export type Secrets = ReadonlyMap<string, StoredSecret | undefined>;
 
@@ -32,19 +29,16 @@ export interface Assessment {
   readonly problem?: Problem;
 }
 
-/** The stored value, if any, of each secret that the entry refers to. */
-export async function readSecrets(vault: ServerVault, entry: ServerEntry): Promise<Secrets> {
-  const reading = Promise.all(
-    secretNames(entry).map(async (name) => [name, await readSecret(vault.secrets, name)] as const),
-  );
+/** The stored value, if any, of each secret that the entry refers to. A passing failure leaves the `known` ones in use. */
+export async function readSecrets(vault: ServerVault, entry: ServerEntry, known?: Secrets): Promise<Secrets> {
+  const names = secretNames(entry);
   try {
     return new Map(
-      await withDeadline(reading, SECRET_STORAGE_MS, () => {
-        throw new Error('it did not answer');
-      }),
+      await Promise.all(names.map(async (name) => [name, await readSecret(vault.secrets, name)] as const)),
     );
   } catch (error) {
     if (error instanceof PatchbayError) throw error;
+    if (names.every((name) => known?.get(name))) return new Map(names.map((name) => [name, known?.get(name)]));
     throw failure(
       'secret',
       `The editor's secret storage cannot be read (${messageOf(error)}). Unlock your keyring, then reconnect.`,

@@ -43,14 +43,13 @@ async function send(host: ManagerHost, binding: Binding, call: ToolCall): Promis
   const { view, toolName, args } = call;
   const { server } = view;
   const definition = (): string | undefined => server.shelf.stock?.definitions.get(toolName);
-  // A caller skips its own confirmation for a granted tool, so if the grant ends during a wait, Patchbay asks.
-  const wasGranted = server.permissions.of(toolName) === 'allow';
+  // If the reason why the caller did not ask is gone after the wait, Patchbay asks.
+  const ranUnasked = view.runsUnasked(toolName);
   if (server.isOffered) assertCallable(call);
 
   const connection = await binding.connect();
   assertCallable(call);
-  const permission = server.permissions.of(toolName);
-  if (permission === 'ask' || (wasGranted && permission !== 'allow')) {
+  if (server.permissions.of(toolName) === 'ask' || (ranUnasked && !view.runsUnasked(toolName))) {
     const shown = definition();
     await confirm(host, binding, call);
     await binding.connect();

@@ -6,18 +6,15 @@ import type { ServerDraft, ServerEntry } from '../contracts/config';
 import { serverKey, type Scope, type ServerKey } from '../contracts/identity';
 import { failure, messageOf } from '../contracts/problem';
 import { withLock } from '../storage/lock';
-import { findApproval, withApproval } from '../trust/approval';
+import { findApproval, withEnteredSecrets } from '../trust/approval';
 import { digest } from '../trust/digest';
 import { newSecret, readAll, replaceAll, writeSecret } from '../trust/secrets';
-import type { ServerVault, VaultContents } from '../trust/vault';
+import type { ServerVault } from '../trust/vault';
 import { assess, launchDigest, withEntered } from './assessment';
 import type { ManagerContext } from './context';
 import type { Registry } from './registry';
-import type { ManagedServer } from './server';
 import { withToolsSwitched } from './toolRows';
 import type { Edits, Replaces } from './types';
-
-const NOTHING: VaultContents = { secrets: new Map() };
 
 /** Changes that span a file and the vault. Secrets go first, and are put back if the file refuses. */
 export class ServerEdits implements Edits {
@@ -45,7 +42,7 @@ export class ServerEdits implements Edits {
       const changes = drafts.map(({ id, entry }): ConfigChange => ({ kind: 'add', id, entry }));
       await this.commit(scope, keys, changes, async () => {
         // What an earlier server of this name left behind is not the new one's.
-        for (const key of keys) await this.context.vault.of(key).write(NOTHING);
+        for (const key of keys) await this.forget(key);
         for (const draft of drafts) await this.storeSecrets(scope, draft);
       });
       await Promise.all(keys.map((key) => this.carryApproval(key)));
@@ -69,7 +66,7 @@ export class ServerEdits implements Edits {
         if (isRenamed) await copyVault(old.vault, vault);
         await this.storeSecrets(scope, draft);
       });
-      if (isRenamed) await this.forget(old);
+      if (isRenamed) await this.forget(old.key);
       const used = new Set(secretNames(draft.entry));
       for (const name of await vault.secrets.keys()) if (!used.has(name)) await vault.secrets.delete(name);
       await this.carryApproval(key, Object.keys(draft.secrets ?? {}), approvedLaunch);
@@ -87,7 +84,7 @@ export class ServerEdits implements Edits {
     const server = this.registry.get(key);
     await this.exclusively(server.scope.id, async () => {
       await this.registry.file(server.scope.id).store.edit([{ kind: 'remove', id: server.id }]);
-      await this.forget(server);
+      await this.forget(key);
     });
   }
 
@@ -180,13 +177,13 @@ export class ServerEdits implements Edits {
     if (!server || !wanted || server.approval) return;
     const launch = launchDigest(server.assessment);
     if (findApproval(server.record, wanted, entered) || (launch && [approvedLaunch, tested].includes(launch))) {
-      await server.changeRecord((record) => withApproval(record, wanted));
+      await server.changeRecord((record) => withEnteredSecrets(record, wanted, entered));
     }
   }
 
-  private async forget({ key, vault }: ManagedServer): Promise<void> {
+  private async forget(key: ServerKey): Promise<void> {
     await this.registry.left(key);
-    await vault.forget();
+    await this.context.vault.of(key).forget();
   }
 
   private assertFree(scope: Scope, id: string): void {
@@ -198,6 +195,7 @@ export class ServerEdits implements Edits {
 
 /** The approvals come along as history only: their hashes cover the old name. */
 async function copyVault(from: ServerVault, to: ServerVault): Promise<void> {
+  await to.forget();
   await to.write(await from.read());
   await replaceAll(to.oauth, await readAll(from.oauth));
 }

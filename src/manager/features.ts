@@ -1,4 +1,5 @@
 import type { Connection, FeatureMethod, FeatureResult, ServerNotification } from '../connection/types';
+import { Queue } from '../contracts/async';
 import { Emitter, type Disposable } from '../contracts/events';
 import type { ServerKey } from '../contracts/identity';
 import { redactJson } from '../trust/redaction';
@@ -14,6 +15,8 @@ interface Remembered {
   /** The last connection that was brought up to date. */
   connection?: WeakRef<Connection>;
   promptsWereListed?: boolean;
+  readonly saving: Queue;
+  isSavingDue?: boolean;
 }
 
 /** Resources, prompts and completions. What an editor asks of every server at start-up wakes no idle one. */
@@ -57,20 +60,34 @@ export class ServerFeatures implements Features {
     if (notification.method === 'notifications/resources/updated') {
       this.subscriptions.updated(server, notification.params?.uri);
     }
+    if (notification.method === 'notifications/prompts/list_changed') this.keepPrompts(server);
     this.emitter.fire({ key: server.key, notification: redactJson(notification, server.redact) });
   }
 
   /** A new connection knows nothing of what callers asked of the last one. */
   serverChanged(server: ManagedServer): void {
     this.subscriptions.follow(server);
-    const { runtime } = server;
-    const connection = runtime?.connection;
+    const connection = server.runtime?.connection;
     const memory = this.memoryOf(server);
-    if (!runtime || !connection || memory.connection?.deref() === connection) return;
+    if (!connection || memory.connection?.deref() === connection) return;
     memory.connection = new WeakRef(connection);
     if (memory.logLevel) connection.request('logging/setLevel', memory.logLevel, {}).catch(() => undefined);
-    if (memory.promptsWereListed) this.notified(server, { method: 'notifications/prompts/list_changed' });
-    if (connection.capabilities.prompts) void savePrompts(server, runtime, connection);
+    this.keepPrompts(server);
+    if (memory.promptsWereListed) {
+      this.emitter.fire({ key: server.key, notification: { method: 'notifications/prompts/list_changed' } });
+    }
+  }
+
+  /** One listing at a time, and changes during it share the next. */
+  private keepPrompts(server: ManagedServer): void {
+    const memory = this.memoryOf(server);
+    if (memory.isSavingDue) return;
+    memory.isSavingDue = true;
+    void memory.saving.run(async () => {
+      memory.isSavingDue = false;
+      const { runtime } = server;
+      if (runtime?.connection?.capabilities.prompts) await savePrompts(server, runtime, runtime.connection);
+    });
   }
 
   private async answerWhileIdle(
@@ -90,7 +107,7 @@ export class ServerFeatures implements Features {
   }
 
   private memoryOf(server: ManagedServer): Remembered {
-    const memory = this.remembered.get(server) ?? {};
+    const memory = this.remembered.get(server) ?? { saving: new Queue() };
     this.remembered.set(server, memory);
     return memory;
   }

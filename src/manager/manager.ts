@@ -11,7 +11,7 @@ import type { Overview, ServerStatus } from '../contracts/status';
 import type { ToolRow, ToolSnapshot } from '../contracts/tools';
 import { digest } from '../trust/digest';
 import { mask } from '../trust/redaction';
-import { replaceAll } from '../trust/secrets';
+import { replaceAll, withDeadlines } from '../trust/secrets';
 import { Vault } from '../trust/vault';
 import { ActivityLog } from './activity';
 import { withBinding } from './binding';
@@ -50,7 +50,7 @@ class ServerManager implements Manager {
   private folders: readonly Scope[] = [];
 
   constructor(private readonly host: ManagerHost) {
-    this.vault = new Vault(host.storageDirectory, host.secrets, host.log);
+    this.vault = new Vault(host.storageDirectory, withDeadlines(host.secrets), host.log);
     const context: ManagerContext = {
       host,
       vault: this.vault,

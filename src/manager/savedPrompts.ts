@@ -24,16 +24,16 @@ export async function savePrompts(server: ManagedServer, runtime: Runtime, conne
   const prompts: Prompt[] = [];
   const warn = (error: unknown): void => server.log.warn(`Its prompts were not all saved: ${messageOf(error)}`);
   const hold = runtime.hold();
-  await collect(connection, prompts).catch(warn);
-  if (runtime.connection === connection) {
+  const isWhole = await collect(connection, prompts).then(() => true, warn);
+  if (runtime.connection === connection && (isWhole || !(await savedPrompts(server, runtime)))) {
     const saved = { approval: runtime.hash, prompts: redactJson(prompts, server.redact) };
-    await server.shelf.enqueue(() => server.vault.document('prompts', FORMAT).write(saved));
+    await server.shelf.enqueue(() => server.savedList('prompts', FORMAT).write(saved));
   }
   hold.dispose();
 }
 
 export async function savedPrompts(server: ManagedServer, { hash }: Runtime): Promise<Prompt[] | undefined> {
-  const document = server.vault.document('prompts', FORMAT);
+  const document = server.savedList('prompts', FORMAT);
   const saved = await document.read().catch(() => undefined);
   return saved?.approval === hash ? saved.prompts : undefined;
 }

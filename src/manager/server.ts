@@ -7,7 +7,9 @@ import { serverKey, type Scope, type ServerKey } from '../contracts/identity';
 import type { Launch, Timeouts } from '../contracts/launch';
 import type { Log, Redact } from '../contracts/ports';
 import { problemOf, type Problem } from '../contracts/problem';
+import type { DocumentFormat, StoredDocument } from '../storage/document';
 import { findApproval } from '../trust/approval';
+import { digest } from '../trust/digest';
 import { Permissions } from '../trust/permissions';
 import { EMPTY_RECORD, type Approval, type TrustRecord } from '../trust/record';
 import { Redactor } from '../trust/redaction';
@@ -20,6 +22,7 @@ import { clientCapabilities, createAnswerer } from './questions';
 import { Runtime } from './runtime';
 import { redactingLog } from './serverLog';
 import { Shelf } from './shelf';
+import { SAVED_LIST_FORMAT } from './stock';
 import type { Caller } from './types';
 
 /** One entry of one file, for as long as it is there. It runs exactly while nothing bars it. */
@@ -60,7 +63,12 @@ export class ManagedServer {
     this.id = this.label = this.route = config.id;
     this.key = serverKey(scope.id, config.id);
     this.vault = context.vault.of(this.key);
-    this.shelf = new Shelf(this.vault, this.redactor.redact, () => this.reconcile());
+    this.shelf = new Shelf(
+      this.vault,
+      () => this.savedList('tools', SAVED_LIST_FORMAT),
+      this.redactor.redact,
+      () => this.reconcile(),
+    );
     this.log = redactingLog(() => context.host.serverLog(this.label), this.redact);
     this.subscriptions = [
       this.vault.secrets.onDidChange(() => void this.reassess()),
@@ -125,6 +133,12 @@ export class ManagedServer {
     this.runtime?.start();
   }
 
+  /** A user's server that was approved for several folders has a list for each. */
+  savedList<T>(kind: string, format: DocumentFormat<T>): StoredDocument<T> {
+    const folder = this.scope.folder === undefined ? this.approval?.context : undefined;
+    return this.vault.document(folder ? `${digest(folder)}.${kind}` : kind, format);
+  }
+
   answerer(elicit?: Caller['elicit']): Answerer {
     const approval = this.approval?.hash;
     return createAnswerer({
@@ -163,7 +177,6 @@ export class ManagedServer {
       this.record = record;
       this.approval = assessment?.prepared && findApproval(record, assessment.prepared.wanted);
       for (const credential of assessment ? credentialsIn(assessment) : []) this.redactor.add(credential);
-      this.watchFiles(assessment?.files ?? []);
     }
     this.assessing = undefined;
     this.reconcile();
@@ -174,8 +187,13 @@ export class ManagedServer {
     // An untrusted workspace does not even get to choose which files are read.
     if (!entry || !this.context.settings().workspaceTrusted) return { record: this.record };
     try {
-      const [secrets, record] = await Promise.all([readSecrets(this.vault, entry), this.vault.trust.read()]);
-      return { assessment: await assess(this.context, this, entry, secrets), record: record ?? EMPTY_RECORD };
+      const [secrets, record] = await Promise.all([
+        readSecrets(this.vault, entry, this.assessment?.secrets),
+        this.vault.trust.read(),
+      ]);
+      const assessment = await assess(this.context, this, entry, secrets);
+      if (!this.removed) this.watchFiles(assessment.files);
+      return { assessment, record: record ?? EMPTY_RECORD };
     } catch (error) {
       return { assessment: { secrets: new Map(), files: [], problem: problemOf(error) }, record: this.record };
     }

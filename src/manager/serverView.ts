@@ -43,6 +43,12 @@ export class ServerView {
     return this.callableFor(this.server.isOffered ? this.tools : undefined, this.stateOf);
   }
 
+  /** Whether callers skip their own confirmation for it. */
+  runsUnasked(toolName: string): boolean {
+    const claimsReadOnly = this.callable.byName.get(toolName)?.definition.annotations?.readOnlyHint === true;
+    return this.server.permissions.of(toolName) === 'allow' || (claimsReadOnly && this.settings().trustReadOnlyHints);
+  }
+
   offered(exposure: Exposure): readonly OfferedTool[] {
     return this.offeredFor(this.callable, exposure);
   }

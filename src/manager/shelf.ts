@@ -9,7 +9,7 @@ import { withoutOutdatedGrants } from '../trust/permissions';
 import { compareWithPins, type PinDifference } from '../trust/pins';
 import type { Pairs } from '../trust/record';
 import type { ServerVault } from '../trust/vault';
-import { redactListing, SAVED_LIST_FORMAT, takeStock, type SavedList, type Stock } from './stock';
+import { redactListing, takeStock, type SavedList, type Stock } from './stock';
 
 /** A server's tools: the last list, live or saved, and how it differs from the pinned one. */
 export class Shelf {
@@ -21,7 +21,6 @@ export class Shelf {
   /** Whether the saved list has been looked for. */
   isRestored = false;
   private readonly queue = new Queue();
-  private readonly saved: StoredDocument<SavedList>;
   private wireNames: ReadonlyMap<string, string> = new Map();
   private newest?: WeakRef<ToolListing>;
   private restoring = false;
@@ -29,18 +28,21 @@ export class Shelf {
 
   constructor(
     private readonly vault: ServerVault,
+    private readonly saved: () => StoredDocument<SavedList>,
     private readonly redact: Redact,
     private readonly onChange: () => void,
-  ) {
-    this.saved = vault.document('tools', SAVED_LIST_FORMAT);
-  }
+  ) {}
 
   restore(): void {
     if (this.restoring) return;
     this.restoring = true;
     void this.enqueue(async () => {
       // A saved list is only a cache: without it, the server is started and asked.
-      const list = this.stock ? undefined : await this.saved.read().catch(() => undefined);
+      const list = this.stock
+        ? undefined
+        : await this.saved()
+            .read()
+            .catch(() => undefined);
       if (list) await this.shelve(list);
     }).then(() => {
       this.isRestored = true;
@@ -61,7 +63,7 @@ export class Shelf {
       this.wireNames = wireNames;
       this.source = new WeakRef(connection);
       this.onChange();
-      if (isNew) await this.saved.write(list);
+      if (isNew) await this.saved().write(list);
     });
   }
 

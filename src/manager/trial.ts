@@ -70,8 +70,9 @@ export class Trials {
       run: async (hash, report, signal) => {
         if (hash !== approval.hash) throw staleApproval(draft.id);
         this.assertAllowed(subject);
+        const outcome = await this.run(subject, report, signal);
         this.edits.noteTested(key, launchDigest(assessment));
-        return this.run(subject, report, signal);
+        return outcome;
       },
     };
   }

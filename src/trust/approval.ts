@@ -1,9 +1,10 @@
+import { isCredentialKey } from '../contracts/credentials';
 import type { ServerKey } from '../contracts/identity';
 import type { Launch } from '../contracts/launch';
 import type { ApprovalRequest } from '../contracts/status';
 import { factsOf, targetOf } from './approvalFacts';
 import { keyedDigest } from './digest';
-import type { Approval, TrustRecord } from './record';
+import type { Approval, Pairs, TrustRecord } from './record';
 import { MASK } from './redaction';
 import { fingerprint, type StoredSecret } from './secrets';
 
@@ -49,6 +50,16 @@ export function findApproval(
   });
 }
 
+/** A user's server has an approval for each folder and one set of secrets, so an `entered` one renews them all. */
+export function withEnteredSecrets(record: TrustRecord, renewed: Approval, entered: readonly string[]): TrustRecord {
+  const isEntered = ([name]: Pairs[number]): boolean => entered.includes(name);
+  const approvals = record.approvals.map((approval) => {
+    const secrets = [...approval.secrets.filter((pair) => !isEntered(pair)), ...renewed.secrets.filter(isEntered)];
+    return entered.length === 0 ? approval : { ...approval, secrets, hash: keyedDigest(renewed.hash, approval.hash) };
+  });
+  return withApproval({ ...record, approvals }, renewed);
+}
+
 /** What was granted under the approval that it replaces ends with it. */
 export function withApproval(record: TrustRecord, approval: Approval): TrustRecord {
   const others = record.approvals
@@ -74,7 +85,11 @@ export function describeApproval(
     hash: wanted.hash,
     facts: wanted.facts.map(({ name, value }) => ({ name, value })),
     changes: previous ? changesBetween(previous, wanted) : [],
-    warnings: [...movedSecrets(candidate, wanted, previous), ...risksOf(candidate, wanted)],
+    warnings: [
+      ...movedSecrets(candidate, wanted, previous),
+      ...hiddenParts(wanted),
+      ...exposedCredentials(candidate, wanted),
+    ],
   };
 }
 
@@ -100,12 +115,17 @@ function movedSecrets({ secrets }: Candidate, wanted: Approval, previous: Approv
   });
 }
 
-function risksOf({ described, secrets, credentials }: Candidate, { target }: Approval): string[] {
-  if (described.kind === 'stdio') {
-    return target.includes(MASK)
-      ? ['Part of the command is hidden because it looks like a credential. Read it in mcp.json before you approve.']
-      : [];
-  }
+/** An entry could call part of what it runs a credential, just to have it masked here. */
+function hiddenParts({ facts }: Approval): string[] {
+  return facts
+    .filter(({ name, value }) => value.includes(MASK) && !isCredentialKey(name))
+    .map(
+      ({ name }) =>
+        `Part of "${name}" is hidden because it looks like a credential. Read it in your files before you approve.`,
+    );
+}
+
+function exposedCredentials({ secrets, credentials }: Candidate, { target }: Approval): string[] {
   const isExposed = /^http:\/\/(?!(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?$)/i.test(target);
   return isExposed && secrets.size + credentials.length > 0
     ? ['Its credentials travel over plain HTTP, where others on the network can read them.']

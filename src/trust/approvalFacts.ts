@@ -1,5 +1,5 @@
 import type { RemoteLaunch, StdioLaunch } from '../contracts/launch';
-import { revealInvisible } from '../contracts/text';
+import { commandLine, revealInvisible } from '../contracts/text';
 import type { Candidate } from './approval';
 import { keyedDigest } from './digest';
 import type { Fact } from './record';
@@ -36,7 +36,7 @@ export function factsOf(candidate: Candidate, hashKey: string): Fact[] {
 /** Where a secret goes: the command line, or the URL's origin. */
 export function targetOf(candidate: Candidate): string {
   const { described } = candidate;
-  return presenter(candidate)(described.kind === 'stdio' ? commandLine(described) : originOf(described.url));
+  return described.kind === 'stdio' ? presenter(candidate)(commandLine(described)) : onOneLine(originOf(described.url));
 }
 
 function stdioLines(launch: StdioLaunch): Line[] {
@@ -61,12 +61,6 @@ function remoteLines({ url, transport, headers, oauth, ca }: RemoteLaunch): Line
   ];
 }
 
-function commandLine({ command, args }: StdioLaunch): string {
-  return [command, ...args]
-    .map((word) => (/^[^\s"']+$/.test(word) ? word : `"${word.replaceAll('"', '\\"')}"`))
-    .join(' ');
-}
-
 /** A URL whose host holds a reference does not parse, and is cut by hand. */
 function originOf(url: string): string {
   if (URL.canParse(url) && !new URL(url).host.includes('${')) return new URL(url).origin;
@@ -76,9 +70,15 @@ function originOf(url: string): string {
 function presenter({ credentials, secrets }: Candidate): (text: string) => string {
   const stored = new Set([...secrets.values()].map((secret) => secret?.value));
   const written = credentials.filter((value) => value.length >= MIN_MASKED_LENGTH && !stored.has(value));
+  // A description spells a literal `${` as `$${`, and a command line escapes quotes.
+  const spellings = written.flatMap((value) => [
+    value,
+    value.replaceAll('${', () => '$${'),
+    value.replaceAll('"', '\\"'),
+  ]);
   const redactor = new Redactor();
   for (const credential of credentials) redactor.add(credential);
-  return (text) => onOneLine(mask(redactor.redact(text), written));
+  return (text) => onOneLine(redactor.redact(mask(text, spellings)));
 }
 
 /** A line break would let a value pose as further lines of the dialog. */

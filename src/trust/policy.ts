@@ -29,11 +29,13 @@ export function listBlock({ policy }: Settings, id: string, launch: Launch, env:
   const matches = (rule: Rule): boolean => ruleMatches(rule, id, launch);
   if (rulesIn(policy.deniedServers, env)?.some(matches))
     return blockedBy('chat.mcp.deniedServers', 'lists this server');
-  const allowed = rulesIn(policy.allowedServers, env);
-  if (!allowed) return undefined;
-  // As in the editor: once the list names any command or URL, a mere name admits no server of that kind.
-  const exact = allowed.filter((rule) => rule.by === launch.kind);
-  return (exact.length > 0 ? exact : allowed).some(matches)
+  const admits = (list: unknown): boolean => {
+    const allowed = rulesIn(list, env);
+    // As in the editor: once the list names any command or URL, a mere name admits no server of that kind.
+    const exact = allowed?.filter((rule) => rule.by === launch.kind);
+    return (exact?.length ? exact : allowed)?.some(matches) ?? true;
+  };
+  return admits(policy.allowedServers) && admits(policy.userAllowedServers)
     ? undefined
     : blockedBy('chat.mcp.allowedServers', 'does not list this server');
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { withDeadline } from '../contracts/async';
 import { isRecord, parseJsonOrUndefined } from '../contracts/json';
 import type { SecretStore } from '../contracts/ports';
 import { failure, messageOf } from '../contracts/problem';
@@ -6,6 +7,7 @@ import { keyedDigest } from './digest';
 import { mask } from './redaction';
 
 const SECRET_FORMAT_VERSION = 1;
+const ANSWER_MS = 30_000;
 
 export interface StoredSecret {
   readonly value: string;
@@ -46,6 +48,21 @@ export async function writeSecret(store: SecretStore, name: string, secret: Stor
       `The editor's secret storage refused "${name}" (${cause}), so nothing was saved. Unlock your keyring and try again.`,
     );
   }
+}
+
+/** A locked keyring can leave a request waiting for ever. */
+export function withDeadlines(store: SecretStore): SecretStore {
+  const inTime = <T>(work: Promise<T>): Promise<T> =>
+    withDeadline(work, ANSWER_MS, () => {
+      throw new Error('the secret storage did not answer');
+    });
+  return {
+    keys: () => inTime(store.keys()),
+    get: (key) => inTime(store.get(key)),
+    store: (key, value) => inTime(store.store(key, value)),
+    delete: (key) => inTime(store.delete(key)),
+    onDidChange: (listener) => store.onDidChange(listener),
+  };
 }
 
 /** The part of a store whose keys start with `prefix`, as a store of its own. */

@@ -1,4 +1,4 @@
-import { execFile, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { isDeepStrictEqual } from 'node:util';
 import spawn from 'cross-spawn';
 import { Queue } from '../../contracts/async';
@@ -133,7 +133,11 @@ export class ProcessTree {
     const { pid } = this.child;
     if (pid === undefined || this.hasExited) return;
     if (!IS_WINDOWS) sendSignal(-pid, 'SIGKILL');
+    // Synchronous, or it would die with a host that is exiting.
     else
-      execFile(windowsTool('taskkill.exe'), ['/pid', String(pid), '/t', '/f'], { windowsHide: true }, () => undefined);
+      spawnSync(windowsTool('taskkill.exe'), ['/pid', String(pid), '/t', '/f'], {
+        windowsHide: true,
+        timeout: EXIT_WAIT_MS,
+      });
   }
 }

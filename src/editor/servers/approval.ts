@@ -17,11 +17,11 @@ function isWaiting(server: ServerStatus | undefined): server is Waiting {
   return server?.approval !== undefined;
 }
 
-/** Resolves to whether the server is approved. An answer that comes after `signal` has aborted counts for nothing. */
-export async function requestApproval(context: EditorContext, key: ServerKey, signal?: AbortSignal): Promise<boolean> {
+/** Resolves to whether the server is approved. */
+export async function requestApproval(context: EditorContext, key: ServerKey): Promise<boolean> {
   const server = context.manager.server(key);
   if (!isWaiting(server)) return server !== undefined;
-  if ((await ask(context, [server])) !== APPROVE || signal?.aborted) return false;
+  if ((await ask(context, [server])) !== APPROVE) return false;
   await context.manager.trust.approve(key, server.approval.hash);
   return true;
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { useManagers, writeConfig } from '../../support/manager';
+import { folderScope, useManagers, writeConfig } from '../../support/manager';
 import { stdioServer, until } from '../../support/servers';
 
 describe('approval', () => {
@@ -113,6 +113,31 @@ describe('approval', () => {
     assert.equal((await t.state('a', 'needs-approval')).approval!.changes[0]!.name, 'Secret key');
   });
 
+  it('warns when a mask hides part of what runs, and never hides the host', async () => {
+    const env = { API_TOKEN: '--require=other', NODE_OPTIONS: '--require=other' };
+    const remote = { url: 'http://127.0.0.1:10001/mcp', headers: { 'X-Api-Key': '1:10001' } };
+    const t = await start({ servers: { a: { command: 'run', env }, b: remote }, approve: false });
+    const hidden = (id: string) =>
+      t.status(id).approval!.warnings.map((warning) => /"(.*)" is hidden/.exec(warning)?.[1]);
+    assert.deepEqual([hidden('a'), hidden('b')], [['Variable NODE_OPTIONS'], ['Contacts']]);
+    assert.equal(t.status('b').target, 'http://127.0.0.1:10001');
+  });
+
+  it('masks a credential that holds the start of a variable, and outlasts a path that cannot be watched', async () => {
+    const t = await start();
+    writeFileSync(join(t.folder, '.env'), "DB_PASSWORD='Xy7${q9Zk2mPw'\nCA=a\0b\n");
+    writeFileSync(join(t.folder, 'good.env'), "DB_PASSWORD='Xy7${q9Zk2mPw'\n");
+    await t.write({
+      a: { command: 'run', envFile: 'good.env' },
+      b: { url: 'https://127.0.0.1:1', envFile: '.env', caFile: '${env:CA}' },
+    });
+    assert.deepEqual(
+      t.manager.servers().map(({ state }) => state),
+      ['needs-approval', 'failed'],
+    );
+    assert.doesNotMatch(JSON.stringify(t.manager.servers()), /q9Zk2mPw/);
+  });
+
   it('spells out invisible characters and line breaks', async () => {
     const t = await start({ servers: { a: { command: 'run', args: ['a\u202eb\nIn folder: /'] } }, approve: false });
     assert.equal(t.status('a').approval!.facts[0]!.value, 'run "a‹U+202E›b‹U+000A›In folder: /"');
@@ -126,25 +151,39 @@ describe('approval', () => {
   });
 
   it('is not inherited by a server that is added under an old name', async () => {
-    const { entry } = stdioServer();
-    const t = await start({ servers: { a: entry } });
+    const server = stdioServer({ tools: ['old'] });
+    const { entry } = server;
+    const t = await start({ servers: { a: entry }, settings: { toolChanges: 'hold' } });
     await t.write({});
+    server.update({ tools: ['new'] });
     await t.manager.edits.add(t.scope.id, [{ id: 'a', entry }]);
     assert.equal(t.status('a').state, 'needs-approval');
+    await t.approveAll();
+    assert.deepEqual(t.toolNames(), ['mcp__a__new']);
   });
 
-  it("holds for a user's server in each folder that it was approved in", async () => {
+  it("holds for a user's server in each folder that it was approved in, with its secret and its saved list", async () => {
     const server = stdioServer();
-    const t = await start();
-    writeConfig(t.userScope, { a: { ...server.entry, env: { WHERE: '${workspaceFolder}' } } });
-    await t.manager.reload();
-    await t.approveAll();
-    const other = { ...t.scope, id: 'other', folder: t.host.home, configPath: join(t.host.home, 'mcp.json') };
-    await t.configure({}, [other]);
-    assert.equal(t.manager.servers()[0]!.state, 'needs-approval');
-    await t.approveAll();
-    await t.configure();
-    assert.equal((await t.manager.settled(t.manager.servers()[0]!.key)).state, 'connected');
+    const first = await start({ settings: { start: 'on-demand' } });
+    writeConfig(first.userScope, {
+      a: { ...server.entry, env: { WHERE: '${workspaceFolder}', KEY: '${secret:key}' } },
+    });
+    await first.manager.reload();
+    await first.approveAll();
+    const { key } = first.manager.servers()[0]!;
+    await first.configure({}, [folderScope(join(first.root, 'other'))]);
+    assert.equal(first.manager.server(key)!.state, 'needs-approval');
+    await first.approveAll();
+    await first.manager.edits.setSecret(key, 'key', 'entered-in-the-other-folder');
+    await first.manager.settled(key);
+
+    const second = await first.openWindow();
+    assert.equal((await second.manager.settled(key)).state, 'connected');
+    await first.manager.call(key, 'echo', {}, { name: 'Test' });
+    await first.manager.dispose();
+    const third = await second.reopen();
+    await until(() => third.manager.server(key)!.state === 'idle');
+    assert.equal(server.pids().length, 2);
   });
 });
 

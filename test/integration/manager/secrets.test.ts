@@ -95,6 +95,14 @@ describe('secrets', () => {
     assert.deepEqual(secrets.values, before);
   });
 
+  it('stay in use when the storage fails for a moment', async () => {
+    const server = stdioServer();
+    const t = await start({ servers: { a: { ...server.entry, env } }, secrets: { a: { key: CANARY } } });
+    t.host.secrets.get = () => Promise.reject(new Error('locked'));
+    await t.manager.edits.setToolsEnabled(t.key('a'), ['slow'], false);
+    assert.deepEqual([t.status('a').state, server.pids().length], ['connected', 1]);
+  });
+
   it('move with a rename, and go with the server', async () => {
     const secrets = new MemorySecrets();
     const server = stdioServer();

@@ -129,6 +129,19 @@ describe('permissions', () => {
     });
   }
 
+  it('asks after all when a tool that was trusted to be read-only wakes up as another', async () => {
+    const server = stdioServer({ tools: [{ ...tool('one'), annotations: { readOnlyHint: true } }] });
+    const settings = { start: 'on-demand', trustReadOnlyHints: true } as const;
+    const first = await start({
+      servers: { a: server.entry },
+      settings,
+      host: { confirmCall: () => Promise.resolve(false) },
+    });
+    const t = await first.reopen(() => server.update({ tools: [tool('one')] }));
+    await t.state('a', 'idle');
+    await assert.rejects(t.call('a', 'one'), /did not allow/);
+  });
+
   it('asks after all when a granted tool turns out to have changed as its server wakes', async () => {
     const server = stdioServer({ tools: [tool('one')] });
     const first = await start({

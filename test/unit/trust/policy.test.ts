@@ -53,6 +53,10 @@ describe("the editor's allow and deny lists", () => {
     assert.equal(blocked({ allowedServers: null, deniedServers: [null, 5, {}] }, local('a')), undefined);
   });
 
+  it("needs a match in the user's own allow-list too", () => {
+    assert.ok(blocked({ allowedServers: [{ serverName: 'db' }], userAllowedServers: [] }, local('a')));
+  });
+
   it('admits no command by its name once the list names commands', () => {
     assert.ok(blocked({ allowedServers: [{ serverName: 'db' }, { serverCommand: ['b'] }] }, local('a')));
   });
