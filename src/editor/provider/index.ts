@@ -77,14 +77,18 @@ class Provider implements vscode.McpServerDefinitionProvider<vscode.McpHttpServe
   private update(): void {
     const before = this.published;
     this.isWaitingForIdle = false;
-    this.published = nextPublished(before, this.context.manager.servers(), (route) => {
+    const servers = this.context.manager.servers();
+    this.published = nextPublished(before, servers, (route) => {
       const isBusy = this.gateway?.isBusy(route) ?? false;
       this.isWaitingForIdle ||= isBusy;
       return isBusy;
     });
     if (this.published === before) return;
     for (const route of before.keys()) if (!this.published.has(route)) this.starter.forget(route);
-    for (const [route, version] of this.published) if (before.get(route) !== version) this.starter.start(route);
+    for (const { route, exposure, offer } of servers) {
+      const isNew = offer && before.get(route) !== this.published.get(route);
+      if (isNew) this.starter.start(route, { hasTools: exposure === 'direct' });
+    }
     this.changed.fire();
   }
 }

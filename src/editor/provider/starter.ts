@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 const START_COMMAND = 'workbench.mcp.startServer';
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2_000;
+const UNHURRIED_MS = 3_000;
 const PATIENCE_MS = 120_000;
 
 /**
@@ -11,14 +12,15 @@ const PATIENCE_MS = 120_000;
  * a definition some time after it is published and ignores the command until then, so this asks until it connects.
  */
 export class Starter implements vscode.Disposable {
-  /** When to give up, by label. */
+  /** When to begin asking, by label. */
   private readonly waiting = new Map<string, number>();
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly extensionId: string) {}
 
-  start(label: string): void {
-    this.waiting.set(label, Date.now() + PATIENCE_MS);
+  /** A definition without tools can wait until the window has finished opening. */
+  start(label: string, { hasTools = true } = {}): void {
+    this.waiting.set(label, Date.now() + (hasTools ? 0 : UNHURRIED_MS));
     this.askAfter(FIRST_PAUSE_MS);
   }
 
@@ -34,9 +36,9 @@ export class Starter implements vscode.Disposable {
   private askAfter(pauseMs: number): void {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
-      for (const [label, deadline] of this.waiting) {
-        if (Date.now() > deadline) this.forget(label);
-        else this.ask(label);
+      for (const [label, from] of this.waiting) {
+        if (Date.now() > from + PATIENCE_MS) this.forget(label);
+        else if (Date.now() >= from) this.ask(label);
       }
       if (this.waiting.size > 0) this.askAfter(Math.min(pauseMs * 1.1, LONGEST_PAUSE_MS));
     }, pauseMs);
