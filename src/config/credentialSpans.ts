@@ -3,6 +3,7 @@ import {
   AUTH_SCHEME,
   CREDENTIAL_SHAPE,
   isCredentialKey,
+  namesCredential,
   isPlaceholder,
   isPlainValue,
   looksRandom,
@@ -108,7 +109,7 @@ function spanOf({ value, start }: Match, name: string): CredentialSpan {
 }
 
 function namedValue(key: string, { value: text, start: offset }: Match): CredentialSpan | undefined {
-  if (!isCredentialKey(key)) return undefined;
+  if (!namesCredential(key, text)) return undefined;
   const value = text.trim().replace(AUTH_SCHEME, '');
   if (isPlainValue(value) || /^https?:\/\//.test(value)) return undefined;
   return spanOf({ value, start: offset + text.lastIndexOf(value) }, /^authorization$/i.test(key) ? 'token' : key);

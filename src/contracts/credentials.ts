@@ -65,6 +65,15 @@ export function isCredentialKey(key: string): boolean {
   return CREDENTIAL_WORDS.has(last) || CREDENTIAL_ENDING.test(last);
 }
 
+/** Also where the telling word is not the last, as in TOKEN_GITHUB, if the value is as random as a key. */
+export function namesCredential(key: string, value: string): boolean {
+  if (isCredentialKey(key)) return true;
+  const words = wordsOf(key);
+  if (!looksRandom(value) || /^(?:ids?|arn|name|hash|address|path|file|dir|ur[il])$/.test(words.at(-1) ?? ''))
+    return false;
+  return words.some((_word, index) => isCredentialKey(words.slice(0, index + 1).join('_')));
+}
+
 /** Whether the value holds a credential whatever it is called: a known token format, or a URL with a password. */
 export function looksLikeCredential(value: string): boolean {
   if (isPlaceholder(value)) return false;
@@ -74,7 +83,7 @@ export function looksLikeCredential(value: string): boolean {
 }
 
 export function isCredential(key: string, value: string): boolean {
-  return looksLikeCredential(value) || (isCredentialKey(key) && !isPlainValue(value) && !isPlaceholder(value));
+  return looksLikeCredential(value) || (namesCredential(key, value) && !isPlainValue(value) && !isPlaceholder(value));
 }
 
 /** Stricter than "not a credential": also false for a random-looking value under a name that says nothing. */

@@ -9,6 +9,18 @@ const VALUE = 'v4lue-of-the-secret';
 const SHAPED = ['ghp', 'a1B2'.repeat(9)].join('_');
 
 describe('credentials', () => {
+  it('knows a random value under a name that only begins like a credential', () => {
+    const random = 'a7Kq2Lm9Xz5Vb8Nw3Rt6';
+    const env = {
+      TOKEN_GITHUB: random,
+      API_KEY_OPENAI: random,
+      SECRET_KEY_BASE: random,
+      TOKEN_ID: random,
+      TOKEN_MODE: 'fast',
+    };
+    assert.deepEqual(Object.keys(extractSecrets({ command: 'run', env }).secrets), Object.keys(env).slice(0, 3));
+  });
+
   it('are known by their names', () => {
     const yes = words(
       'GITHUB_TOKEN apiKey x-api-key APIKEY PGPASSWORD DB_PASS MYSQL_PWD Authorization Cookie client_secret TOKEN_2 API_KEY_PROD GITHUB_PAT x-functions-key',
