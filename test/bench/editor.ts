@@ -3,6 +3,9 @@ import { Editor, until, within, type EditorOptions } from '../editor/support';
 import { stdioServer } from '../support/servers';
 import type { Corpus } from './corpus';
 
+/** A context key, which a reload forgets. Without it the first call waits on a dialog. */
+const SKIP_AUTO_APPROVE_WARNING = 'vscode.chat.tools.global.autoApprove.testMode';
+
 export const editorVersions = new Set<string>();
 
 /** Runs `measure` in a new editor that asks for no tool's confirmation. */
@@ -10,7 +13,7 @@ export async function withEditor<T>(options: EditorOptions, measure: (editor: Ed
   const editor = new Editor();
   try {
     await editor.start(options);
-    await editor.command('setContext', 'vscode.chat.tools.global.autoApprove.testMode', true);
+    await editor.command('setContext', SKIP_AUTO_APPROVE_WARNING, true);
     // Through the editor, which knows that a remote window keeps this setting in another file.
     await editor.setSetting('chat.tools.global.autoApprove', true);
     const version = await editor.run(({ vscode }) => `VS Code ${vscode.version}, Node ${process.versions.node}`);
@@ -68,8 +71,9 @@ export function builtInId(id: string): string {
  * The time from when the editor began to load Patchbay's code until every server offers its tools, in this state if
  * one is given, and a search finds the corpus's last tool.
  */
-export function timeUntilSearchable(editor: Editor, corpus: Corpus, state?: ServerState): Promise<number> {
+export async function timeUntilSearchable(editor: Editor, corpus: Corpus, state?: ServerState): Promise<number> {
   const [server, tools] = Object.entries(corpus).at(-1)!;
+  await editor.command('setContext', SKIP_AUTO_APPROVE_WARNING, true);
   return editor.run(
     async ({ vscode, patchbay }, name, state) => {
       const marks: { name: string; startTime: number }[] = (globalThis as any).MonacoPerformanceMarks.getMarks();

@@ -1,6 +1,6 @@
 import type { Editor } from '../../editor/support';
 import { generateCorpus, generateQueries } from '../corpus';
-import { approveAndList, configFor, timedCall, timeUntilSearchable, withEditor } from '../editor';
+import { approveAndList, configFor, connectEditor, timedCall, timeUntilSearchable, withEditor } from '../editor';
 import { median, megabytes, ms, percentile, ratio, under, type Row } from '../figures';
 
 const TOOLS_EACH = 100;
@@ -42,6 +42,7 @@ function measure(servers: number, searches: number) {
     const searchTimes: number[] = [];
     const blockedOpening = await longestBlock(editor, async () => {
       readyMs = await timeUntilSearchable(editor, corpus, 'connected');
+      await connectEditor(editor);
       for (const query of generateQueries(searches)) {
         searchTimes.push((await timedCall(editor, 'patchbay_find_tools', { query })).ms);
       }
