@@ -1,5 +1,5 @@
 import type { Node } from 'jsonc-parser';
-import { timeSlicer } from '../contracts/async';
+import { breathe } from '../contracts/async';
 import { messageOf } from '../contracts/problem';
 import { diagnoseEntry, unknownKey, type Surroundings } from './diagnoseEntry';
 import {
@@ -35,11 +35,10 @@ export async function diagnose(text: string, surroundings: Surroundings): Promis
     ...new Map(duplicates.map((finding) => [finding.span.offset, finding])).values(),
     ...topLevel(root),
   ];
-  const pause = timeSlicer();
   for (const property of new Map(properties.map((each) => [each.key, each])).values()) {
     const server = servers.get(property.key);
     if (server) findings.push(...(await diagnoseEntry(text, property, server, surroundings)));
-    await pause();
+    await breathe();
   }
   return findings.sort((a, b) => a.span.offset - b.span.offset);
 }

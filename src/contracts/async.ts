@@ -38,18 +38,16 @@ const SLICE_MS = 10;
 /** Shared by all loops: a hundred short ones in a row block the host as one long one does. */
 let slice: { readonly start: number; readonly end: Promise<void> } | undefined;
 
-/** For long loops: await the returned function on each turn, and the host gets the thread back every few milliseconds. */
-export function timeSlicer(): () => Promise<void> | undefined {
-  return () => {
-    slice ??= {
-      start: Date.now(),
-      end: new Promise((resolve) =>
-        setTimeout(() => {
-          slice = undefined;
-          resolve();
-        }),
-      ),
-    };
-    return Date.now() - slice.start < SLICE_MS ? undefined : slice.end;
+/** For long loops: await it on each turn, and the host gets the thread back every few milliseconds. */
+export function breathe(): Promise<void> | undefined {
+  slice ??= {
+    start: Date.now(),
+    end: new Promise((resolve) =>
+      setTimeout(() => {
+        slice = undefined;
+        resolve();
+      }),
+    ),
   };
+  return Date.now() - slice.start < SLICE_MS ? undefined : slice.end;
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { ServerCapabilities } from '@modelcontextprotocol/client';
 import type { Connection, ListedTool, ToolListing } from '../connection/types';
-import { timeSlicer } from '../contracts/async';
+import { breathe } from '../contracts/async';
 import { deepFreeze, isRecord } from '../contracts/json';
 import { LIMITS } from '../contracts/limits';
 import type { Redact } from '../contracts/ports';
@@ -54,7 +54,6 @@ export async function redactListing(
   const hash = createHash('sha256').update(JSON.stringify(header));
   const tools: ListedTool[] = [];
   const wireNames = new Map<string, string>();
-  const breathe = timeSlicer();
   for (const listed of listing.tools) {
     const tool = { ...redactJson(listed, redact), name: redact(listed.name) };
     if (tool.name !== listed.name) wireNames.set(tool.name, listed.name);
@@ -70,7 +69,6 @@ export async function takeStock({ tools, rejected, ...header }: SavedList): Prom
   const { usable, withheld } = await judgeTools(tools);
   const pinTexts: [string, string][] = [];
   const definitions = new Map<string, string>();
-  const breathe = timeSlicer();
   for (const tool of tools) {
     const text = pinText(tool);
     pinTexts.push([tool.name, text]);

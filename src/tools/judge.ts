@@ -1,5 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/client';
-import { timeSlicer } from '../contracts/async';
+import { breathe } from '../contracts/async';
 import { isRecord } from '../contracts/json';
 import { messageOf } from '../contracts/problem';
 import { directNames } from './names';
@@ -14,17 +14,16 @@ const HINTS = ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHi
 
 /** Repairs each tool or withholds it with a reason. No tool affects another. */
 export async function judgeTools(tools: readonly Listed[]): Promise<JudgedTools> {
-  const pause = timeSlicer();
   const unclaimedNames = directNames(tools.map(({ name }) => name));
   const usable: UsableTool[] = [];
   const withheld: { name: string; reason: string }[] = [];
   for (const tool of tools) {
-    await pause();
+    await breathe();
     const name = unclaimedNames.get(tool.name);
     unclaimedNames.delete(tool.name);
     if (name === undefined) continue;
     try {
-      usable.push(describe(tool, name, await repairSchema(tool.inputSchema, pause)));
+      usable.push(describe(tool, name, await repairSchema(tool.inputSchema)));
     } catch (error) {
       const reason = error instanceof UnusableSchema ? error.message : `It cannot be read: ${messageOf(error)}`;
       withheld.push({ name: tool.name, reason });

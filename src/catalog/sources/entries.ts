@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { mayBeHttpUrl } from '../../config/url';
-import { timeSlicer } from '../../contracts/async';
+import { breathe } from '../../contracts/async';
 import { catalogEntrySchema, type CatalogEntry } from '../../contracts/catalog';
 import { isRecord } from '../../contracts/json';
 import { clip } from '../../contracts/text';
@@ -16,7 +16,6 @@ export interface JudgedEntries {
 export async function judgeEntries(candidates: readonly unknown[]): Promise<JudgedEntries> {
   const entries = new Map<string, CatalogEntry>();
   const problems: string[] = [];
-  const breathe = timeSlicer();
   for (const [index, candidate] of candidates.entries()) {
     const entry = judgeEntry(candidate);
     if (typeof entry !== 'string' && !entries.has(entry.id)) entries.set(entry.id, entry);

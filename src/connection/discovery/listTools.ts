@@ -1,4 +1,4 @@
-import { timeSlicer } from '../../contracts/async';
+import { breathe } from '../../contracts/async';
 import { canonicalJson, isRecord } from '../../contracts/json';
 import { LIMITS } from '../../contracts/limits';
 import { failure, type PatchbayError } from '../../contracts/problem';
@@ -21,7 +21,6 @@ export const NO_TOOLS: Discovered = { listing: { tools: [], rejected: [] }, head
 export async function listTools(session: Session, signal: AbortSignal): Promise<Discovered> {
   const collector = new ToolCollector(session.isModern && session.options.launch.kind === 'remote');
   const cursors = new Set<unknown>();
-  const breathe = timeSlicer();
   for (let cursor: unknown; ;) {
     const page = await session.send('tools/list', cursor === undefined ? undefined : { cursor }, { signal });
     // Go writes an empty list as null.

@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
+import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { abortable } from '../../contracts/async';
+import { abortable, Queue } from '../../contracts/async';
 import { waitAtMost } from '../deadline';
 import type { Attempt } from '../open';
 
@@ -9,6 +10,8 @@ export const START_SLOTS = Math.min(Math.max(availableParallelism(), 4), 8);
 const LONGEST_HOLD_MS = 1_000;
 
 const limit = pLimit(START_SLOTS);
+/** Spawning blocks the host for some milliseconds, so no two starts share a turn of the event loop. */
+const oneByOne = new Queue();
 
 /** Keeps a window with many servers from starting them all in the same moment. */
 export async function withStartSlot<T>(
@@ -25,7 +28,10 @@ export async function withStartSlot<T>(
     });
   });
   try {
-    await abortable(turn, signal);
+    await abortable(
+      turn.then(() => oneByOne.run(() => delay(1))),
+      signal,
+    );
     return await start();
   } finally {
     release();

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { readdir, readFile, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { timeSlicer } from '../../contracts/async';
+import { breathe } from '../../contracts/async';
 
 /** A pid alone may have been given to another process since. With its start time, it is unique within one boot. */
 export interface ProcessIdentity {
@@ -91,7 +91,6 @@ async function linesFrom(program: string, args: string[], env: NodeJS.ProcessEnv
 
 async function readLinuxRows(): Promise<ProcessRow[]> {
   const rows: ProcessRow[] = [];
-  const breathe = timeSlicer();
   for (const name of await readdir('/proc')) {
     const row = /^\d+$/.test(name) && linuxRow(name);
     if (row) rows.push(row);

@@ -1,7 +1,7 @@
 import type { ElicitRequestFormParams, ElicitRequestParams, ElicitResult } from '@modelcontextprotocol/client';
 import { isSecureUrl, placeOf } from '../../connection/oauth/secureUrl';
 import type { Answerer } from '../../connection/types';
-import { abortable, timeSlicer } from '../../contracts/async';
+import { abortable, breathe } from '../../contracts/async';
 import { isRecord } from '../../contracts/json';
 import type { Redact } from '../../contracts/ports';
 import { failure, type PatchbayError } from '../../contracts/problem';
@@ -75,10 +75,9 @@ async function checkedContent(
   given: ReadonlyMap<string, FieldValue>,
   redact: Redact,
 ): Promise<Record<string, FieldValue>> {
-  const pause = timeSlicer();
   const content = new Map<string, FieldValue>();
   for (const field of fieldsOf(schema)) {
-    await pause();
+    await breathe();
     const value = given.get(field.name) ?? (objectionTo(field, field.default) ? undefined : field.default);
     const objection = objectionTo(field, value);
     if (objection) {

@@ -1,3 +1,4 @@
+import { breathe } from '../../contracts/async';
 import type { Tool } from '@modelcontextprotocol/client';
 import { isRecord } from '../../contracts/json';
 import { typeNamed } from './keywords';
@@ -15,7 +16,7 @@ export interface RepairedSchema {
 }
 
 /** The copy of an input schema that the editor and model providers accept. Throws `UnusableSchema` if there is none. */
-export async function repairSchema(input: unknown, pause: () => Promise<void> | undefined): Promise<RepairedSchema> {
+export async function repairSchema(input: unknown): Promise<RepairedSchema> {
   // PHP writes an empty object as [].
   if (input === undefined || input === null || (Array.isArray(input) && input.length === 0)) {
     return {
@@ -26,7 +27,7 @@ export async function repairSchema(input: unknown, pause: () => Promise<void> | 
   if (!isRecord(input)) throw new UnusableSchema('Its input schema is not a JSON object.');
 
   if (isBareProperties(input)) {
-    const { schema, repairs } = await repairSchema({ type: 'object', properties: input }, pause);
+    const { schema, repairs } = await repairSchema({ type: 'object', properties: input });
     return { schema, repairs: ['Put its arguments under "properties".', ...repairs] };
   }
 
@@ -40,7 +41,7 @@ export async function repairSchema(input: unknown, pause: () => Promise<void> | 
     } catch (error) {
       if (!(error instanceof InliningTooLarge)) throw error;
     }
-    await pause();
+    await breathe();
   }
 }
 

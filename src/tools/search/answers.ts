@@ -1,4 +1,4 @@
-import { timeSlicer } from '../../contracts/async';
+import { breathe } from '../../contracts/async';
 import { isRecord } from '../../contracts/json';
 import { clip, count } from '../../contracts/text';
 import type { OfferedTool } from '../../contracts/tools';
@@ -13,10 +13,9 @@ const OUTLINE_PARAMETERS = 40;
 
 /** One line of JSON for each tool, in order. Those that do not fit their share of the budget are shortened. */
 export async function describeTools(tools: readonly OfferedTool[], tokenBudget: number): Promise<string> {
-  const pause = timeSlicer();
   const lines: { tool: OfferedTool; text: string }[] = [];
   for (const tool of tools) {
-    await pause();
+    await breathe();
     lines.push({ tool, text: whole(tool) });
   }
   let left = tokenBudget;
@@ -25,7 +24,7 @@ export async function describeTools(tools: readonly OfferedTool[], tokenBudget: 
     const share = left / (lines.length - index);
     for (const shorten of SHORTER_FORMS) {
       if (estimateTokens(line.text) <= share) break;
-      await pause();
+      await breathe();
       line.text = JSON.stringify({ name: line.tool.name, ...shorten(line.tool), note: SHORTENED });
     }
     left -= estimateTokens(line.text);

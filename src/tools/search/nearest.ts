@@ -1,16 +1,15 @@
 import { distance } from 'fastest-levenshtein';
-import { timeSlicer } from '../../contracts/async';
+import { breathe } from '../../contracts/async';
 import { LIMITS } from '../../contracts/limits';
 
 const NEAREST = 5;
 
 /** The items whose spellings are closest to `wanted`, whatever the case and the separators. */
 export async function nearest<T>(wanted: string, items: readonly T[], spellings: (item: T) => string[]): Promise<T[]> {
-  const pause = timeSlicer();
   const target = simplify(wanted);
   const rated: { item: T; edits: number }[] = [];
   for (const item of items) {
-    await pause();
+    await breathe();
     rated.push({ item, edits: Math.min(...spellings(item).map((spelling) => distance(target, simplify(spelling)))) });
   }
   return rated

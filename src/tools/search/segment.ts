@@ -1,3 +1,4 @@
+import { breathe } from '../../contracts/async';
 import type { OfferedTool } from '../../contracts/tools';
 import { append } from '../append';
 import { weighTerms } from './fields';
@@ -18,16 +19,11 @@ export class Segment {
     readonly tools: readonly OfferedTool[],
   ) {}
 
-  static async build(
-    label: string,
-    tools: readonly OfferedTool[],
-    split: SplitTerms,
-    pause: () => Promise<void> | undefined,
-  ): Promise<Segment> {
+  static async build(label: string, tools: readonly OfferedTool[], split: SplitTerms): Promise<Segment> {
     const lists = new Map<string, number[]>();
     let length = 0;
     for (const [position, tool] of tools.entries()) {
-      await pause();
+      await breathe();
       for (const [term, { strength, nameShare }] of weighTerms(tool, label, split)) {
         append(lists, term, position, strength, nameShare);
         length += POSTING_LENGTH;
@@ -38,7 +34,7 @@ export class Segment {
     segment.postings = new Float32Array(lists.size + length);
     let offset = 0;
     for (const [term, list] of lists) {
-      const paused = pause();
+      const paused = breathe();
       if (paused) await paused;
       segment.offsets.set(term, offset);
       append(segment.byInitial, term.charAt(0), term);

@@ -1,4 +1,4 @@
-import { Queue, timeSlicer } from '../../contracts/async';
+import { Queue } from '../../contracts/async';
 import type { ServerKey } from '../../contracts/identity';
 import type { OfferedTool } from '../../contracts/tools';
 import { conceptsOf, type Lexicon } from './query';
@@ -28,13 +28,12 @@ export class ToolIndex {
   }
 
   private async segmentsOf(servers: readonly ServerTools[]): Promise<Segment[]> {
-    const pause = timeSlicer();
     const split = termSplitter();
     const segments: Segment[] = [];
     for (const server of servers) {
       const known = this.segments.get(server.key);
       const segment =
-        known && isCurrent(known, server) ? known : await Segment.build(server.label, server.tools, split, pause);
+        known && isCurrent(known, server) ? known : await Segment.build(server.label, server.tools, split);
       this.segments.set(server.key, segment);
       segments.push(segment);
     }

@@ -1,4 +1,6 @@
+import { SearchPair } from '../../../src/tools/search/pair';
 import type { Editor } from '../../editor/support';
+import { toolSource } from '../../support/toolSource';
 import { generateCorpus, generateQueries } from '../corpus';
 import { approveAndList, configFor, connectEditor, timedCall, timeUntilSearchable, withEditor } from '../editor';
 import { median, megabytes, ms, percentile, ratio, under, type Row } from '../figures';
@@ -52,11 +54,26 @@ function measure(servers: number, searches: number) {
   });
 }
 
+async function searchAlone(searches: number): Promise<number[]> {
+  const pair = new SearchPair(await toolSource(generateCorpus(100, TOOLS_EACH)));
+  const times = [];
+  for (const query of generateQueries(searches)) {
+    const startedAt = performance.now();
+    await pair.find({ query });
+    times.push(performance.now() - startedAt);
+  }
+  return times;
+}
+
 export const scale: Row = async ({ repeats }) => {
   const tenth = await measure(10, repeats(SEARCHES));
   const whole = await measure(100, repeats(SEARCHES));
   return [
     under('100 servers, 10,000 tools: search p95', percentile(whole.searchTimes, 0.95), 20),
+    {
+      what: 'The same searches without the editor, p95',
+      measured: ms(percentile(await searchAlone(repeats(SEARCHES)), 0.95)),
+    },
     under('Longest block of the extension host', whole.blocked, 100),
     ratio('Time until all are connected and searchable, against a tenth', whole.readyMs, tenth.readyMs, 12, ms),
     ratio('Median search, against a tenth', median(whole.searchTimes), median(tenth.searchTimes), 12, ms),

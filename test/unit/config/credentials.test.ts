@@ -13,8 +13,8 @@ describe('credentials', () => {
     const random = 'a7Kq2Lm9Xz5Vb8Nw3Rt6';
     const env = {
       TOKEN_GITHUB: random,
-      API_KEY_OPENAI: random,
-      SECRET_KEY_BASE: random,
+      API_KEY_OPENAI: `${random}b`,
+      SECRET_KEY_BASE: `${random}c`,
       TOKEN_ID: random,
       TOKEN_MODE: 'fast',
     };
