@@ -123,16 +123,17 @@ class Resolver {
   /** `quote` is for text that joins the launch without having been expanded. */
   private launchOf(fields: ServerEntry, ca: RemoteLaunch['ca'], quote: (text: string) => string): Launch {
     const { command = '', args = [], url, transport = 'auto', headers = {}, oauth, protocol = 'legacy' } = fields;
+    const common = { protocol, ...(fields.roots === false && { roots: fields.roots }) };
     if (url !== undefined) {
       const trimmed = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, value.trim()]));
       const options = { ...(oauth && { oauth }), ...(ca && { ca }) };
-      return { kind: 'remote', url: url.trim(), transport, headers: trimmed, ...options, protocol };
+      return { kind: 'remote', url: url.trim(), transport, headers: trimmed, ...options, ...common };
     }
     const cwd = resolvePath(quote(this.context.base), fields.cwd ?? '');
     const fromFile = Object.fromEntries([...this.fileVariables].map(([name, value]) => [name, quote(value)]));
 
     const env = { ...fromFile, ...fields.env };
-    return { kind: 'stdio', command: isPath(command) ? resolvePath(cwd, command) : command, args, cwd, env, protocol };
+    return { kind: 'stdio', command: isPath(command) ? resolvePath(cwd, command) : command, args, cwd, env, ...common };
   }
 
   private credentialsOf(values: ServerEntry): string[] {

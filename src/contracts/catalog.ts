@@ -36,6 +36,7 @@ const templateSchema = z.strictObject({
     })
     .optional(),
   protocol: z.enum(['legacy', 'auto', '2026-07-28']).optional(),
+  roots: z.boolean().optional(),
 });
 
 /** A missing member means "unknown". */

@@ -83,6 +83,9 @@ export const serverEntrySchema = z
     exposure: oneOf('direct', 'search').describe(
       'Offer each tool to the model, or keep them behind search. Default: the `patchbay.toolExposure` setting.',
     ),
+    roots: z
+      .boolean('must be true or false, without quotes')
+      .describe("`false` keeps the workspace's folders from a server that would prefer them to its arguments."),
     secretPrompts: mapOf(z.string(), text).describe('What to say when asking for each `${secret:NAME}`.'),
   })
   .partial();

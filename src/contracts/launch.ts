@@ -1,6 +1,12 @@
 export type Protocol = 'legacy' | 'auto' | '2026-07-28';
 
-export interface StdioLaunch {
+interface BaseLaunch {
+  readonly protocol: Protocol;
+  /** Present when the server is not told of the workspace's folders. */
+  readonly roots?: false;
+}
+
+export interface StdioLaunch extends BaseLaunch {
   readonly kind: 'stdio';
   /** A bare name to look up on PATH, or an absolute path. */
   readonly command: string;
@@ -9,7 +15,6 @@ export interface StdioLaunch {
   readonly cwd: string;
   /** The server's own variables: `envFile`, then `env`. What a child inherits is not in here. */
   readonly env: Readonly<Record<string, string>>;
-  readonly protocol: Protocol;
 }
 
 export interface OAuthOptions {
@@ -20,7 +25,7 @@ export interface OAuthOptions {
   readonly callbackPort?: number;
 }
 
-export interface RemoteLaunch {
+export interface RemoteLaunch extends BaseLaunch {
   readonly kind: 'remote';
   readonly url: string;
   readonly transport: 'auto' | 'streamable-http' | 'sse';
@@ -28,7 +33,6 @@ export interface RemoteLaunch {
   readonly oauth?: OAuthOptions;
   /** The absolute path of the entry's `caFile`, and its PEM text. */
   readonly ca?: { readonly path: string; readonly pem: string };
-  readonly protocol: Protocol;
 }
 
 /** What is run or contacted, after expansion. */

@@ -144,7 +144,7 @@ export class ManagedServer {
     return createAnswerer({
       label: () => this.label,
       prompts: this.context.host.questions,
-      folders: () => this.context.folders(),
+      folders: () => (this.config.entry?.roots === false ? [] : this.context.folders()),
       redact: this.redact,
       elicit,
       consent: {
@@ -225,7 +225,7 @@ export class ManagedServer {
       redact: this.redact,
       previous: this.stopped,
       timeouts: () => this.assessment?.prepared?.resolved.timeouts ?? timeouts,
-      capabilities: clientCapabilities(host.questions),
+      capabilities: clientCapabilities(host.questions, launch.roots),
       answerer: this.answerer(),
       onCredential: (value) => this.learnCredential(value),
       onChange: () => this.reconcile(),

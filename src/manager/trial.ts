@@ -107,7 +107,7 @@ export class Trials {
       log: redactingLog(() => host.log, redact),
       timeouts: () => timeouts,
       // Servers list some tools only for clients that can answer their questions.
-      capabilities: clientCapabilities(host.questions),
+      capabilities: clientCapabilities(host.questions, launch.roots),
       answerer: { roots: () => ({ roots: [] }) },
       onCredential: (value) => redactor.add(value),
       onChange: () => {

@@ -19,6 +19,7 @@ export function factsOf(candidate: Candidate, hashKey: string): Fact[] {
   const lines: Line[] = [
     ...(described.kind === 'stdio' ? stdioLines(described) : remoteLines(described)),
     ['Protocol', described.protocol === 'legacy' ? undefined : described.protocol],
+    ['Workspace folders', described.roots === false ? 'not shared' : undefined],
     ...[...secrets].map(([name, secret]): Line => [
       `Secret ${name}`,
       secret ? 'stored' : 'not set yet',

@@ -11,9 +11,9 @@ export type { AnswererOptions, CallerElicit, QuestionPrompts } from './types';
 const MCP_APPS = { 'io.modelcontextprotocol/ui': { mimeTypes: ['text/html;profile=mcp-app'] } };
 
 /** Only what this host can answer. MCP Apps need nothing of it: the gateway relays them. */
-export function clientCapabilities(prompts: QuestionPrompts | undefined): ClientCapabilities {
+export function clientCapabilities(prompts: QuestionPrompts | undefined, roots = true): ClientCapabilities {
   return {
-    roots: { listChanged: true },
+    ...(roots && { roots: { listChanged: true } }),
     ...(prompts?.elicit && { elicitation: { form: {}, url: {} } }),
     ...(prompts?.confirmSampling && prompts.sample && { sampling: {} }),
     extensions: MCP_APPS,

@@ -138,6 +138,18 @@ describe('approval', () => {
     assert.doesNotMatch(JSON.stringify(t.manager.servers()), /q9Zk2mPw/);
   });
 
+  it('covers `roots: false`, which holds the filesystem server to the folder in its arguments', async () => {
+    const t = await start();
+    const args = [require.resolve('@modelcontextprotocol/server-filesystem/dist/index.js'), t.host.home];
+    await t.write({ a: { command: process.execPath, args, roots: false } });
+    await t.approveAll();
+    assert.match(await t.text('a', 'list_allowed_directories'), /home$/);
+    await t.write({ a: { command: process.execPath, args } });
+    assert.equal(t.status('a').approval!.changes[0]!.name, 'Workspace folders');
+    await t.approveAll();
+    await until(async () => (await t.text('a', 'list_allowed_directories')).endsWith('workspace'));
+  });
+
   it('spells out invisible characters and line breaks', async () => {
     const t = await start({ servers: { a: { command: 'run', args: ['a\u202eb\nIn folder: /'] } }, approve: false });
     assert.equal(t.status('a').approval!.facts[0]!.value, 'run "a‹U+202E›b‹U+000A›In folder: /"');
