@@ -78,6 +78,8 @@ describe('a secret that its server echoes everywhere', () => {
     });
     assertMasked(client.getInstructions());
     assertMasked(await agent.call('leak'));
+    // Not through the editor, which logs the input of a tool that fails: here that holds the canary itself.
+    assertMasked(await agent.call('result', { error: { code: -32000, message: text } }));
     assertMasked(await client.listResources());
     assertMasked(await client.readResource({ uri: 'test://note' }));
     assertMasked(await client.listPrompts());
@@ -89,7 +91,6 @@ describe('a secret that its server echoes everywhere', () => {
     await until('search', async () => (await editor.server('a')).exposure === 'search');
     assertMasked(await editor.invokeTool('patchbay_find_tools', { query: 'leak' }));
     assertMasked(await searched('leak'));
-    assertMasked(await searched('result', { error: { code: -32000, message: text } }));
     await editor.run(({ model }) => void (model.respond = () => 'fine'));
     const sampling = searched('sample', { prompt: text });
     await editor.notification('wants to use').getByRole('button', { name: 'Allow Once' }).click();
