@@ -57,8 +57,8 @@ export class EditorSession {
 
     const { id, entry, secrets = {} } = chosen.draft;
     // What the user chose for the server, as opposed to how it is reached, stays.
-    const { enabled, includeTools, excludeTools, timeouts, start, exposure } = form.fields;
-    const options = { enabled, includeTools, excludeTools, timeouts, start, exposure };
+    const { enabled, includeTools, excludeTools, timeouts, start, exposure, roots } = form.fields;
+    const options = { enabled, includeTools, excludeTools, timeouts, start, exposure, roots };
     this.held = new Map(Object.entries(secrets));
     const keepsName = form.id.trim() !== '' && form.id !== this.pastedId;
     if (!keepsName) this.pastedId = id;
