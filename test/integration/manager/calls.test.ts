@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, renameSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { useManagers, type TestManager } from '../../support/manager';
+import { folderScope, useManagers, writeConfig, type TestManager } from '../../support/manager';
 import { stdioServer, until } from '../../support/servers';
 
 const hasKind = (kind: string, message: RegExp) => (error: any) =>
@@ -32,6 +32,18 @@ describe('reconciling', () => {
     assert.equal(await t.text('steady', 'echo', { text: 'hi' }), 'hi');
     assert.equal(steady.pids().length, 1);
     await until(() => other.running().length === 0);
+  });
+
+  it('replaces the process when one approved configuration follows another', async () => {
+    const t = await start();
+    writeConfig(t.userScope, { a: { ...stdioServer().entry, cwd: '${workspaceFolder}' } });
+    await t.manager.reload();
+    await t.approveAll();
+    await t.configure({}, [folderScope(join(t.root, 'other'))]);
+    await t.approveAll();
+    await t.configure();
+    const { forModel } = await t.manager.call(t.manager.servers()[0]!.key, 'env', {}, { name: 'Test' });
+    assert.match(JSON.parse((forModel.content[0] as any).text).cwd, /workspace$/);
   });
 
   it('keeps the last good configuration running while the file is malformed', async () => {
