@@ -53,6 +53,13 @@ export interface ServerWarning {
   readonly message: string;
 }
 
+export interface Offer {
+  /** Changes with the configuration. */
+  readonly generation: string;
+  readonly capabilities: ServerCapabilities;
+  readonly instructions?: string;
+}
+
 /** Holds no credential. The object stays the same for as long as nothing in it changes. */
 export interface ServerStatus {
   readonly key: ServerKey;
@@ -77,15 +84,10 @@ export interface ServerStatus {
   readonly signedIn: boolean;
   /** Negotiated by the live connection. */
   readonly protocolVersion?: string;
-  /**
-   * Present while callers may use the server: it is approved, on, and has been listed with this configuration.
-   * `generation` changes with the configuration.
-   */
-  readonly offer?: {
-    readonly generation: string;
-    readonly capabilities: ServerCapabilities;
-    readonly instructions?: string;
-  };
+  /** Present while callers may use the server: it is approved, on, and has been listed with this configuration. */
+  readonly offer?: Offer;
+  /** During its first start in this window: what it offered the last time. */
+  readonly expected?: Offer;
   readonly start: StartMode;
   readonly exposure: Exposure;
   /** Whether the entry sets `exposure` itself. */
@@ -96,6 +98,11 @@ export interface ServerStatus {
   readonly toolTokens: number;
   /** New or changed, and not yet accepted. */
   readonly changedTools: number;
+}
+
+/** The editor shows a server's cached tools from the moment that it opens, so a call may come before the offer does. */
+export function offerToClients(server: ServerStatus | undefined): Offer | undefined {
+  return server?.offer ?? server?.expected;
 }
 
 export function needsAttention({ state, changedTools }: ServerStatus): boolean {

@@ -1,6 +1,7 @@
 import type { LoggingLevel, Server } from '@modelcontextprotocol/server';
 import { withDeadline } from '../contracts/async';
 import type { ServerKey } from '../contracts/identity';
+import { offerToClients } from '../contracts/status';
 import type { Caller } from '../manager/types';
 import { boundCompletion, boundPrompt, boundResource } from './bounds';
 import { notify, whenClosed, type Endpoint, type GatewayHost } from './endpoint';
@@ -32,7 +33,7 @@ export class FeatureHandlers {
     private readonly endpoint: Endpoint,
   ) {
     endpoint.relay.askForLogs = async (level) => {
-      if (!host.manager.server(key)?.offer?.capabilities.logging) return;
+      if (!offerToClients(host.manager.server(key))?.capabilities.logging) return;
       await withDeadline(this.askForLogs(level), LOG_LEVEL_WAIT_MS, () => undefined);
     };
   }
@@ -127,7 +128,7 @@ export class FeatureHandlers {
 
   private async list<K extends ListKind>(kind: K, caller: Caller): Promise<ListItems[K][]> {
     const { manager, log } = this.host;
-    if (!manager.server(this.key)?.offer) return [];
+    if (!offerToClients(manager.server(this.key))) return [];
     const { items, notice } = await listAll(manager.features, this.key, kind, caller);
     if (notice) log.warn(`${manager.server(this.key)?.label ?? 'A server'}: ${notice}`);
     return items;

@@ -1,7 +1,7 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { Emitter } from '../contracts/events';
 import { messageOf } from '../contracts/problem';
-import type { ServerStatus } from '../contracts/status';
+import { offerToClients, type ServerStatus } from '../contracts/status';
 import type { GatewayHost } from './endpoint';
 import { checkAccess } from './http/guard';
 import { headerOf, readJson, Refusal, sendRefusal } from './http/messages';
@@ -81,7 +81,7 @@ export class Gateway {
     const bindings = this.named(name);
     const inSession = sessionId === undefined ? undefined : bindings.find(({ route }) => route.hasSession(sessionId));
     if (inSession) return inSession.route;
-    const server = this.host.manager.servers().find(({ route, offer }) => route === name && offer);
+    const server = this.host.manager.servers().find((each) => each.route === name && offerToClients(each));
     if (!server) throw new Refusal(404, 'No server is offered here. See its state in the Patchbay view.');
     return (bindings.find(({ key }) => key === server.key) ?? this.bind(server)).route;
   }

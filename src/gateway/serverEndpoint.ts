@@ -5,10 +5,11 @@ import type {
   ServerCapabilities,
   Tool,
 } from '@modelcontextprotocol/server';
+import { withDeadline } from '../contracts/async';
 import type { Disposable } from '../contracts/events';
 import type { ServerKey } from '../contracts/identity';
 import { messageOf } from '../contracts/problem';
-import type { ServerStatus } from '../contracts/status';
+import { offerToClients, type ServerStatus } from '../contracts/status';
 import { clip } from '../contracts/text';
 import type { OfferedTool } from '../contracts/tools';
 import type { Caller } from '../manager/types';
@@ -17,6 +18,9 @@ import { APPS_EXTENSION, listedTool, opensApp, resultForApp, showsApps, toolFail
 import { Endpoint, type EndpointDescription, type GatewayHost } from './endpoint';
 import { FeatureHandlers } from './featureHandlers';
 import { clientCapabilities, type Era, type Exchange } from './relay';
+
+/** A slower server's tools follow as a list change, so that it holds up no chat request. */
+const LIST_WAIT_MS = 5_000;
 
 export interface ServerEndpointOptions {
   readonly key: ServerKey;
@@ -71,7 +75,7 @@ export class ServerEndpoint extends Endpoint {
   }
 
   protected describe(): EndpointDescription {
-    const offer = this.host.manager.server(this.options.key)?.offer;
+    const offer = offerToClients(this.host.manager.server(this.options.key));
     return {
       name: this.options.name,
       capabilities: relayedCapabilities(offer?.capabilities ?? {}),
@@ -80,14 +84,22 @@ export class ServerEndpoint extends Endpoint {
   }
 
   protected addHandlers(server: Server, era: Era): void {
-    server.setRequestHandler('tools/list', (_request, context) => ({
-      tools: this.listTools({ server, era, context }),
-    }));
+    server.setRequestHandler('tools/list', async (_request, context) => {
+      await withDeadline(this.firstListing(), LIST_WAIT_MS, () => undefined);
+      return { tools: this.listTools({ server, era, context }) };
+    });
     server.setRequestHandler('tools/call', ({ params }, context) => {
       const exchange = { server, era, context };
       return this.relay.runInteractive(exchange, params.name, (caller) => this.callTool(exchange, params, caller));
     });
     this.features.addTo(server, era);
+  }
+
+  /** A failure to start shows in what follows: no tools, or the call's error. */
+  private async firstListing(signal?: AbortSignal): Promise<void> {
+    const { manager } = this.host;
+    if (manager.server(this.options.key)?.expected)
+      await manager.settled(this.options.key, signal).catch(() => undefined);
   }
 
   private listTools(exchange: Exchange): Tool[] {
@@ -102,6 +114,11 @@ export class ServerEndpoint extends Endpoint {
   private async callTool(exchange: Exchange, params: CallToolRequestParams, caller: Caller): Promise<CallToolResult> {
     const { manager } = this.host;
     const { key, name } = this.options;
+    const expected = manager.server(key)?.expected;
+    await this.firstListing(caller.signal);
+    if (expected && expected.generation !== (offerToClients(manager.server(key)) ?? expected).generation) {
+      return toolFailure(`The server "${name}" was given another configuration while it started. Call the tool again.`);
+    }
     const offered = toolsOf(manager.snapshot(), key);
     const tool = offered.find(({ definition }) => definition.name === params.name);
     // For a tool that is off, the manager knows the reason to give.

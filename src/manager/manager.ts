@@ -197,7 +197,10 @@ class ServerManager implements Manager {
   }
 
   private async assessed(): Promise<void> {
-    const assessing = this.registry.all().flatMap(({ pendingAssessment }) => pendingAssessment ?? []);
+    const assessing = this.registry.all().map(async (server) => {
+      await server.pendingAssessment;
+      await server.shelf.caughtUp();
+    });
     await withDeadline(Promise.all(assessing), FIRST_LOOK_MS, () => []);
   }
 }

@@ -24,6 +24,7 @@ export class Runtime {
   readonly link: Link;
   /** Set when a connected server refuses a request for want of a sign-in. */
   signInProblem?: Problem;
+  hasFailed = false;
   private readonly ending = new AbortController();
   private listening?: { readonly connection: Connection; readonly subscription: Disposable };
   private loadingSession?: Promise<OAuthSession>;
@@ -140,6 +141,7 @@ export class Runtime {
   private linkChanged(): void {
     if (this.ended.aborted) return;
     const { connection } = this;
+    this.hasFailed ||= 'problem' in this.link.state;
     if (connection !== this.listening?.connection) {
       this.listening?.subscription.dispose();
       this.listening = connection && {

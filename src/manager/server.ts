@@ -98,6 +98,12 @@ export class ManagedServer {
     return this.listed === runtime || this.startMode === 'on-demand';
   }
 
+  /** It is on its way to offering what its saved list says, and has not failed yet. */
+  get isExpected(): boolean {
+    const { runtime } = this;
+    return !this.isOffered && runtime?.hasFailed === false && this.shelf.stock?.approval === runtime.hash;
+  }
+
   /** Reads its secrets, files and approval again, and acts on them. Requests made meanwhile share one more round. */
   reassess(): Promise<void> {
     this.isAssessmentStale = true;
@@ -236,9 +242,9 @@ export class ManagedServer {
   private drive(runtime: Runtime): void {
     const { connection, link } = runtime;
     const isOnDemand = this.startMode === 'on-demand';
+    this.shelf.restore();
     if (connection) this.shelf.receive(connection, runtime.hash);
     if (connection && this.shelf.source?.deref() === connection) this.listed = runtime;
-    if (isOnDemand || link.state.kind === 'failed' || link.state.kind === 'retrying') this.shelf.restore();
     const mayRest = isOnDemand && this.isOffered;
     runtime.stopWhenIdleFor(mayRest ? this.context.settings().idleSeconds : undefined);
     if (link.state.kind === 'stopped' && !mayRest && (!isOnDemand || this.shelf.isRestored)) runtime.start();

@@ -57,6 +57,11 @@ export class ServerView {
     const { server, callable } = this;
     const { key, id, label, route, scope, config, assessment, runtime, shelf, redactor } = server;
     const { stock } = shelf;
+    const offer = stock && {
+      generation: stock.approval.slice(0, 16),
+      capabilities: stock.capabilities,
+      instructions: stock.instructions,
+    };
     const condition = conditionOf(server);
     const prepared = assessment?.prepared;
     const warnings = [...(runtime?.connection?.warnings ?? []), ...(shelf.warning ? [shelf.warning] : [])];
@@ -83,14 +88,8 @@ export class ServerView {
       })),
       signedIn: runtime?.signedIn ?? false,
       protocolVersion: runtime?.connection?.protocolVersion,
-      offer:
-        server.isOffered && stock
-          ? {
-              generation: stock.approval.slice(0, 16),
-              capabilities: stock.capabilities,
-              instructions: stock.instructions,
-            }
-          : undefined,
+      offer: server.isOffered ? offer : undefined,
+      expected: server.isExpected ? offer : undefined,
       start: server.startMode,
       exposure,
       exposureIsSet: config.entry?.exposure !== undefined,

@@ -83,8 +83,7 @@ describe('published servers in mcp.json, in a real editor', () => {
 
     await editor.restart(() => until('the server to end with its window', () => !starts().some(isRunning)));
 
-    await editor.server('files', 'connected');
-    await editor.server('everything', 'connected');
+    // At once, as a chat message would: the editor may have the tool from its cache while the server still starts.
     assert.equal(await readNote(), NOTE);
     assert.equal(await echo(), 'Echo: hi');
     const tools = await editor.toolNames();

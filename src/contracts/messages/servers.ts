@@ -9,7 +9,7 @@ export interface ServersRoutes {
 }
 
 /** A status without the server's instructions and capabilities, which can be long. */
-export type ServerRow = Omit<ServerStatus, 'offer'> & { readonly isOffered: boolean };
+export type ServerRow = Omit<ServerStatus, 'offer' | 'expected'> & { readonly isOffered: boolean };
 
 export interface ServerList {
   readonly servers: readonly ServerRow[];

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { offerToClients } from '../../contracts/status';
 import type { Gateway } from '../../gateway/gateway';
 import type { EditorContext } from '../context';
 import { gatewayHost } from './host';
@@ -85,8 +86,8 @@ class Provider implements vscode.McpServerDefinitionProvider<vscode.McpHttpServe
     });
     if (this.published === before) return;
     for (const route of before.keys()) if (!this.published.has(route)) this.starter.forget(route);
-    for (const { route, exposure, offer } of servers) {
-      const isNew = offer && before.get(route) !== this.published.get(route);
+    for (const { route, exposure } of servers.filter(offerToClients)) {
+      const isNew = before.get(route) !== this.published.get(route);
       if (isNew) this.starter.start(route, { hasTools: exposure === 'direct' });
     }
     this.changed.fire();

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import type { ServerStatus } from '../../contracts/status';
+import { offerToClients, type ServerStatus } from '../../contracts/status';
 
 /** The version of each definition, by its label. */
 export type Published = ReadonlyMap<string, string>;
@@ -18,7 +18,7 @@ export function nextPublished(
   servers: readonly ServerStatus[],
   isBusy: (route: string) => boolean,
 ): Published {
-  const next = new Map(servers.filter(({ offer }) => offer).map((server) => [server.route, versionOf(server)]));
+  const next = new Map(servers.filter(offerToClients).map((server) => [server.route, versionOf(server)]));
   for (const [route, version] of published) {
     if (next.get(route) !== version && isBusy(route)) next.set(route, version);
   }
@@ -31,7 +31,8 @@ export function nextPublished(
 function versionOf(server: ServerStatus): string {
   let version = versions.get(server);
   if (!version) {
-    const facts = JSON.stringify([RUN, server.key, server.offer?.capabilities, server.offer?.instructions]);
+    const offer = offerToClients(server);
+    const facts = JSON.stringify([RUN, server.key, offer?.capabilities, offer?.instructions]);
     version = createHash('sha256').update(facts).digest('hex').slice(0, 12);
     versions.set(server, version);
   }

@@ -34,6 +34,6 @@ export function serversHandlers({ manager }: EditorContext): Handlers<typeof ser
   };
 }
 
-function rowOf({ offer, ...status }: ServerStatus): ServerRow {
+function rowOf({ offer, expected: _expected, ...status }: ServerStatus): ServerRow {
   return { ...status, isOffered: offer !== undefined };
 }
