@@ -1,4 +1,4 @@
-// `npm test [-- STEP | FILE | FOLDER ...] [--grep PATTERN] [--bail]`. With no names, it runs every step.
+// `npm test [-- STEP | FILE | FOLDER ...] [--grep PATTERN] [--bail] [--again]`. With no names, it runs every step.
 import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -35,7 +35,20 @@ async function runCheck(name) {
   return { failed };
 }
 
-async function runTier(name, paths, { grep, bail }) {
+/** With `--again`, a file that failed runs once more, and the second run counts. */
+async function runTier(name, paths, options) {
+  let tests = await runMocha(name, paths, options);
+  const failedFiles = new Set(tests.filter(({ outcome }) => outcome === 'failed').map(({ file }) => file));
+  const again = options.again && !failedFiles.has(undefined) ? [...failedFiles] : [];
+  if (again.length > 0) {
+    console.log(`\n== ${name}, the files that failed, once more`);
+    tests = [...tests.filter(({ file }) => !failedFiles.has(file)), ...(await runMocha(name, again, options))];
+  }
+  const count = (wanted) => tests.filter(({ outcome }) => outcome === wanted).length;
+  return { passed: count('passed'), failed: count('failed'), skipped: count('skipped'), again };
+}
+
+async function runMocha(name, paths, { grep, bail }) {
   const isOffline = await TIERS[name].prepare().catch((error) => {
     // The tests that need it will fail, and the others still run.
     console.error(error.message);
@@ -53,10 +66,10 @@ async function runTier(name, paths, { grep, bail }) {
   ];
   const [command, args] = isOffline ? loopbackOnly(process.execPath, mocha) : [process.execPath, mocha];
   const ok = await succeeds(command, args, { cwd: ROOT, env: envWithoutNpm() });
-  const counts = existsSync(countsPath) ? JSON.parse(await readFile(countsPath, 'utf8')) : {};
+  const tests = existsSync(countsPath) ? JSON.parse(await readFile(countsPath, 'utf8')) : [];
   await rm(scratch, { recursive: true });
   // A file that does not load, or a crash, fails without any test failing.
-  return { ...counts, failed: counts.failed || (ok ? 0 : 1) };
+  return ok || tests.some(({ outcome }) => outcome === 'failed') ? tests : [...tests, { outcome: 'failed' }];
 }
 
 /** Maps each chosen step to the paths that it runs. */
@@ -75,7 +88,7 @@ function chooseSteps(names) {
 await main(async () => {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { grep: { type: 'string' }, bail: { type: 'boolean' } },
+    options: { grep: { type: 'string' }, bail: { type: 'boolean' }, again: { type: 'boolean' } },
   });
   const steps = chooseSteps(positionals);
   await installDependencies();
@@ -89,7 +102,8 @@ await main(async () => {
   }
 
   console.log();
-  for (const { name, failed, skipped, seconds } of results) {
+  for (const { name, failed, skipped, seconds, again = [] } of results) {
+    for (const file of again) console.log(`${name}: ${relative(ROOT, file)} failed at first, and was run again`);
     console.log(
       `${name}: ${failed ? 'FAILED' : 'ok'} in ${seconds.toFixed(0)} s${skipped ? `, ${skipped} skipped` : ''}`,
     );
