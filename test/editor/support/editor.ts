@@ -70,7 +70,12 @@ export class Editor extends EditorWindow {
   async closeWindow(window: EditorWindow = this): Promise<void> {
     if (!this.windows.delete(window)) return;
     this.messages.push(...(await drainWebviewMessages(window.page)));
+    const pid = await window.run(() => process.pid).catch(() => undefined);
     await this.application?.closeWindow(window.page);
+    // A browser's goodbye can get lost, and code-server then keeps the host for hours, in case it comes back.
+    await within('the extension host to end', window.host.closed, DEADLINE_MS / 3).catch(
+      () => pid && process.kill(pid),
+    );
     await within('the extension host to end', window.host.closed);
   }
 
