@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
-import { setImmediate as turn } from 'node:timers/promises';
 import { insideCmdWrapper } from '../../../src/connection/process/command';
 import { mergeEnvironment } from '../../../src/connection/process/environment';
 import { familyOf } from '../../../src/connection/process/family';
 import { START_SLOTS, withStartSlot } from '../../../src/connection/process/startSlots';
 import { readPsRows, type ProcessRow } from '../../../src/connection/process/table';
+import { until } from '../../support/servers';
 
 describe('a child on Windows', () => {
   it('inherits the system variables whatever their case, and its own take their place', () => {
@@ -110,12 +110,12 @@ describe('start slots', () => {
     const cancelled = new AbortController();
     const first = Array.from({ length: START_SLOTS }, () => start());
     const waiting = [assert.rejects(start(cancelled.signal)), start()];
-    await turn();
+    await until(() => finishes.length >= START_SLOTS);
     assert.deepEqual([finishes.length, steps.length], [START_SLOTS, 2]);
     cancelled.abort();
     finishes.forEach((finish) => finish());
     await Promise.all(first);
-    await turn();
+    await until(() => finishes.length > START_SLOTS);
     assert.equal(finishes.length, START_SLOTS + 1);
     finishes.at(-1)!();
     await Promise.all(waiting);
