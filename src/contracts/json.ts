@@ -26,3 +26,8 @@ export function deepFreeze<T>(value: T): T {
   }
   return value;
 }
+
+export function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => isDeeperThan(item, levels - 1));
+}

@@ -4,7 +4,7 @@ import { readdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CallRecord } from '../contracts/activity';
 import { isRecord, parseJsonOrUndefined } from '../contracts/json';
-import { codeOf } from '../contracts/problem';
+import { hasEnded } from '../storage/writer';
 
 /** The format's version, then the writer's process id, which is 0 once it has closed the file. */
 const FILE_NAME = /^v1\.(\d+)\.[\w-]+\.jsonl$/;
@@ -40,7 +40,7 @@ export class Journal {
     const records = new Map<string, CallRecord>();
     for (const name of await readdir(this.directory).catch(() => [])) {
       const writer = FILE_NAME.exec(name)?.[1];
-      if (writer === undefined || isAlive(Number(writer))) continue;
+      if (writer === undefined || (writer !== '0' && !hasEnded(Number(writer)))) continue;
       // Of two windows that open together, only one succeeds in renaming it.
       const claimed = join(this.directory, `v1.${process.pid}.${randomUUID()}.jsonl`);
       const text = await rename(join(this.directory, name), claimed).then(
@@ -68,14 +68,6 @@ export class Journal {
 
   private pathFor(writer: number): string {
     return join(this.directory, `v1.${writer}.${this.id}.jsonl`);
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return pid !== 0 && process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
   }
 }
 

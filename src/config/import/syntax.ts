@@ -1,5 +1,6 @@
 import { parse as parseToml, TomlError } from 'smol-toml';
 import { parseDocument as parseYaml } from 'yaml';
+import { isDeeperThan } from '../../contracts/json';
 import { LIMITS } from '../../contracts/limits';
 import { failure } from '../../contracts/problem';
 import { TextError } from '../jsonTree';
@@ -45,7 +46,7 @@ export function syntaxOf(text: string): Syntax {
 /** The documents in a text. A failure names the place, and quotes nothing: the text may hold credentials. */
 export function parseDocuments(text: string, syntax: Exclude<Syntax, 'lines'>): unknown[] {
   const documents = syntax === 'json' ? readJson(text) : [syntax === 'toml' ? readToml(text) : readYaml(text)];
-  if (documents.some((document) => isDeeperThan(LIMITS.configNesting, document))) {
+  if (documents.some((document) => isDeeperThan(document, LIMITS.configNesting))) {
     throw failure('config', `It is nested deeper than the limit of ${LIMITS.configNesting} levels.`);
   }
   return documents;
@@ -107,9 +108,4 @@ function readYaml(text: string): unknown {
   } catch {
     throw failure('config', 'Its YAML aliases are undefined, circular or too many. Write the values out.');
   }
-}
-
-function isDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => isDeeperThan(levels - 1, item));
 }

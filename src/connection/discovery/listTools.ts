@@ -1,5 +1,5 @@
 import { breathe } from '../../contracts/async';
-import { canonicalJson, isRecord } from '../../contracts/json';
+import { canonicalJson, isDeeperThan, isRecord } from '../../contracts/json';
 import { LIMITS } from '../../contracts/limits';
 import { failure, type PatchbayError } from '../../contracts/problem';
 import { count } from '../../contracts/text';
@@ -96,9 +96,4 @@ class ToolCollector {
 
 function hasName(tool: unknown): tool is ListedTool {
   return isRecord(tool) && typeof tool.name === 'string' && tool.name !== '';
-}
-
-function isDeeperThan(value: unknown, depth: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((child) => isDeeperThan(child, depth - 1));
 }

@@ -3,8 +3,8 @@ import { rmSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Queue } from '../../contracts/async';
-import { codeOf } from '../../contracts/problem';
 import { StoredDocument } from '../../storage/document';
+import { hasEnded } from '../../storage/writer';
 import { BRIDGE_FILES, BRIDGE_VERSION, isWindowRecord, type WindowRecord } from '../bridge/protocol';
 
 const FORMAT = { version: BRIDGE_VERSION, isValid: isWindowRecord };
@@ -41,14 +41,5 @@ export class WindowFile {
       const record = await document.read().catch(() => undefined);
       if (record && hasEnded(record.pid)) await document.delete();
     }
-  }
-}
-
-function hasEnded(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return codeOf(error) === 'ESRCH';
   }
 }
