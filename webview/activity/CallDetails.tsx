@@ -1,24 +1,22 @@
 import type { JSX } from 'preact';
 import type { CallRecord } from '../../src/contracts/activity';
 import { LIMITS } from '../../src/contracts/limits';
-import { clip, MASK, revealInvisible } from '../../src/contracts/text';
+import { clip, revealInvisible } from '../../src/contracts/text';
 import { CallDenials } from '../servers/Denials';
 import { copyText, navigate, runCommand, send, useRequest } from '../shell';
 import { CallProblem, Result } from '../try/Result';
-import { useTrial } from '../try/useTrial';
+import { loadTrial, startTrial } from '../try/useTrial';
 import { Banner, Button, CodeBlock, Fact, Facts, Pending } from '../ui';
 
 export function CallDetails({ call }: { call: CallRecord }): JSX.Element {
   const { id, serverKey, toolName, outcome } = call;
   const { value: details, problem } = useRequest('activity.details', { id }, outcome);
-  const trial = useTrial({ serverKey, toolName });
   if (details === undefined) return <Pending problem={problem} />;
 
   const runAgain = (): void => {
     if (details) {
-      const repeats = details.arguments.includes(MASK) ? id : undefined;
-      trial.setInput({ ...trial.input, mode: 'json', json: details.arguments, repeats });
-      trial.start(details.arguments, id);
+      loadTrial(call, details.arguments, id);
+      void startTrial(call, details.arguments, id);
     }
     navigate({ view: 'try', serverKey, toolName });
   };

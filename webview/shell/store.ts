@@ -29,10 +29,15 @@ export function useStore<T>(store: Store<T>): T {
 
 const drafts = new Map<string, unknown>();
 
+/** The store behind `useDraft`, for code outside a component. */
+export function draftStore<T>(key: string, initial: T): Store<T> {
+  if (!drafts.has(key)) drafts.set(key, new Store(initial));
+  return drafts.get(key) as Store<T>;
+}
+
 /** `useState` that survives leaving the view, in memory only. Its setter still works after the view has gone. */
 export function useDraft<T>(key: string, initial: T): [T, Update<T>] {
-  if (!drafts.has(key)) drafts.set(key, new Store(initial));
-  const store = drafts.get(key) as Store<T>;
+  const store = draftStore(key, initial);
   return [useStore(store), store.set];
 }
 

@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { stringifyExact } from '../../src/contracts/exactJson';
 import type { Parameter } from '../../src/contracts/messages/tools';
@@ -17,10 +17,12 @@ interface Props {
   readonly parameters: readonly Parameter[];
   readonly trial: Trial;
   readonly disabled: boolean;
+  /** Beside Run. */
+  readonly actions?: ComponentChildren;
 }
 
 /** The form and the JSON say the same: neither gives way to the other while something would be lost. */
-export function ArgumentsEditor({ parameters, trial, disabled }: Props): JSX.Element {
+export function ArgumentsEditor({ parameters, trial, disabled, actions }: Props): JSX.Element {
   const { input, setInput, run, start } = trial;
   const [refused, setRefused] = useState<'run' | 'switch'>();
   const { args, errors, missing } = readForm(parameters, input.values);
@@ -31,7 +33,7 @@ export function ArgumentsEditor({ parameters, trial, disabled }: Props): JSX.Ele
 
   const submit = (): void => {
     setRefused(faults > 0 ? 'run' : undefined);
-    if (faults > 0 || disabled) return;
+    if (faults > 0 || disabled || run?.state === 'running') return;
     setInput({ ...input, repeats });
     start(json, repeats);
   };
@@ -86,6 +88,7 @@ export function ArgumentsEditor({ parameters, trial, disabled }: Props): JSX.Ele
         <Button icon="play" disabled={disabled || run?.state === 'running'} onClick={submit}>
           Run
         </Button>
+        {actions}
         {isForm && refused === 'run' && faults > 0 && (
           <span class="small muted">Correct {count(faults, 'field')} first.</span>
         )}

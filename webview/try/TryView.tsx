@@ -1,6 +1,7 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import type { Routes } from '../../src/contracts/messages';
 import type { ToolDetail } from '../../src/contracts/messages/tools';
+import type { Problem } from '../../src/contracts/problem';
 import { revealInvisible } from '../../src/contracts/text';
 import { goBack, runCommand, send, useLive } from '../shell';
 import { Description } from '../tools/Description';
@@ -8,27 +9,60 @@ import { Banner, Button, PageHeader, Pending } from '../ui';
 import { ArgumentsEditor } from './ArgumentsEditor';
 import { RunOutcome } from './RunOutcome';
 import './try.css';
-import { useTrial } from './useTrial';
+import { useTrial, type Trial } from './useTrial';
+
+type PaneProps = Routes['try'] & {
+  /** Beside Run. */
+  readonly actions?: (trial: Trial) => ComponentChildren;
+};
 
 export function TryView({ serverKey, toolName }: Routes['try']): JSX.Element {
-  const { value: tool, problem } = useLive('tools.detail', { serverKey, toolName });
-  const trial = useTrial({ serverKey, toolName });
+  const detail = useLive('tools.detail', { serverKey, toolName });
   return (
     <div class="view">
       <PageHeader title={revealInvisible(toolName)} onBack={goBack}>
-        {tool && <span class="muted small truncate try-server">{revealInvisible(tool.server)}</span>}
+        {detail.value && <span class="muted small truncate try-server">{revealInvisible(detail.value.server)}</span>}
       </PageHeader>
-      {tool === undefined && <Pending problem={problem} />}
-      {tool === null && <Banner severity="warning">The server does not list this tool now.</Banner>}
-      {tool && (
-        <>
-          <Description text={tool.description} />
-          <Obstacle serverKey={serverKey} toolName={toolName} tool={tool} />
-          <ArgumentsEditor parameters={tool.parameters} trial={trial} disabled={tool.state !== 'on'} />
-        </>
-      )}
-      {trial.run && <RunOutcome serverKey={serverKey} run={trial.run} />}
+      <Panes serverKey={serverKey} toolName={toolName} detail={detail} />
     </div>
+  );
+}
+
+/** Two siblings, `.try-form` and `.try-outcome`, for the parent to lay out. The second is empty before the first run. */
+export function TryPane(props: PaneProps): JSX.Element {
+  const { serverKey, toolName } = props;
+  const detail = useLive('tools.detail', { serverKey, toolName });
+  // While another tool loads, the value is still that of the last one.
+  return <Panes key={`${serverKey} ${toolName}`} {...props} detail={detail.loading ? {} : detail} />;
+}
+
+function Panes({
+  serverKey,
+  toolName,
+  actions,
+  detail: { value: tool, problem },
+}: PaneProps & { readonly detail: { value?: ToolDetail | null; problem?: Problem } }): JSX.Element {
+  const trial = useTrial({ serverKey, toolName }, tool);
+  return (
+    <>
+      <div class="stack try-form">
+        {tool === undefined && <Pending problem={problem} />}
+        {tool === null && <Banner severity="warning">The server does not list this tool now.</Banner>}
+        {tool && (
+          <>
+            <Description text={tool.description} />
+            <Obstacle serverKey={serverKey} toolName={toolName} tool={tool} />
+            <ArgumentsEditor
+              parameters={tool.parameters}
+              trial={trial}
+              disabled={tool.state !== 'on'}
+              actions={actions?.(trial)}
+            />
+          </>
+        )}
+      </div>
+      <div class="stack try-outcome">{trial.run && <RunOutcome serverKey={serverKey} run={trial.run} />}</div>
+    </>
   );
 }
 

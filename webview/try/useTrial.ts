@@ -1,8 +1,10 @@
+import { stringifyExact } from '../../src/contracts/exactJson';
 import type { Routes } from '../../src/contracts/messages';
-import type { RunProgress, ToolRun } from '../../src/contracts/messages/tools';
+import type { RunProgress, ToolDetail, ToolRun } from '../../src/contracts/messages/tools';
 import { problemOf, type Problem } from '../../src/contracts/problem';
-import { request, useDraft, type Update } from '../shell';
-import type { FormValues } from './form';
+import { MASK } from '../../src/contracts/text';
+import { draftStore, request, useStore, type Store, type Update } from '../shell';
+import { fillForm, jsonError, readForm, type FormValues } from './form';
 
 export interface Input {
   readonly mode: 'form' | 'json';
@@ -17,32 +19,84 @@ export type Run =
   | { readonly state: 'answered'; readonly answer: ToolRun }
   | { readonly state: 'failed'; readonly problem: Problem };
 
+/** The arguments as indented JSON, or why there are none. */
+export type Arguments =
+  { readonly json: string; readonly error?: undefined } | { readonly json?: undefined; readonly error: string };
+
 export interface Trial {
   readonly input: Input;
   readonly setInput: Update<Input>;
   readonly run?: Run;
+  /** Fills the form and the JSON tab. */
+  readonly load: (json: string) => void;
+  /** What Run would send. */
+  readonly read: () => Arguments;
   readonly start: (json: string, repeats?: string) => void;
 }
 
-/** One tool's arguments and last run. Both outlast the view, and so does a call under way. */
-export function useTrial({ serverKey, toolName }: Routes['try']): Trial {
-  const [input, setInput] = useDraft<Input>(`try.input ${serverKey} ${toolName}`, {
-    mode: 'form',
-    values: new Map(),
-    json: '{}',
-  });
-  const [run, setRun] = useDraft<Run | undefined>(`try.run ${serverKey} ${toolName}`, undefined);
+type Target = Routes['try'];
 
-  const start = (json: string, repeats?: string): void => {
-    if (run?.state === 'running') return;
-    const controller = new AbortController();
-    const cancel = (): void => controller.abort();
-    const onPush = (progress: RunProgress): void => setRun({ state: 'running', progress, cancel });
-    setRun({ state: 'running', cancel });
-    request('tools.run', { serverKey, toolName, json, repeats }, { signal: controller.signal, onPush }).then(
-      (answer) => setRun({ state: 'answered', answer }),
-      (error: unknown) => setRun({ state: 'failed', problem: problemOf(error) }),
-    );
+const inputOf = ({ serverKey, toolName }: Target): Store<Input> =>
+  draftStore<Input>(`try.input ${serverKey} ${toolName}`, { mode: 'form', values: new Map(), json: '{}' });
+const runOf = ({ serverKey, toolName }: Target): Store<Run | undefined> =>
+  draftStore<Run | undefined>(`try.run ${serverKey} ${toolName}`, undefined);
+
+/** One tool's arguments and last run. Both outlast the view, and so does a call under way. */
+export function useTrial(target: Target, tool?: ToolDetail | null): Trial {
+  const input = useStore(inputOf(target));
+  const parameters = tool?.parameters ?? [];
+  return {
+    input,
+    setInput: inputOf(target).set,
+    run: useStore(runOf(target)),
+    load: (json) => {
+      const values = fillForm(parameters, json);
+      if (values) inputOf(target).set({ mode: input.mode, values, json });
+      else loadTrial(target, json);
+    },
+    read: () => {
+      if (input.mode === 'json') {
+        const json = input.json.trim() || '{}';
+        const error = jsonError(json);
+        return error ? { error } : { json };
+      }
+      const { args, errors, missing } = readForm(parameters, input.values);
+      const [name] = [...errors.keys(), ...missing];
+      if (name !== undefined) return { error: `${name}: ${errors.get(name) ?? 'Enter a value.'}` };
+      return { json: stringifyExact(args, undefined, 2) };
+    },
+    start: (json, repeats) => void startTrial(target, json, repeats),
   };
-  return { input, setInput, run, start };
+}
+
+/** Fills a tool's form and JSON tab, whether or not they are shown. */
+export function loadTrial(target: Target, json: string, repeats?: string): void {
+  inputOf(target).set((input) => ({
+    ...input,
+    mode: 'json',
+    json,
+    repeats: json.includes(MASK) ? repeats : undefined,
+  }));
+}
+
+/** Calls the tool, and gives how that ended. An earlier call that is still under way goes on, and Activity has it. */
+export async function startTrial(target: Target, json: string, repeats?: string): Promise<Run> {
+  const { serverKey, toolName } = target;
+  const shown = runOf(target);
+  const controller = new AbortController();
+  const cancel = (): void => controller.abort();
+  const show = (run: Run): void =>
+    shown.set((current) => (current?.state === 'running' && current.cancel === cancel ? run : current));
+  const onPush = (progress: RunProgress): void => show({ state: 'running', progress, cancel });
+  shown.set({ state: 'running', cancel });
+  const run = await request(
+    'tools.run',
+    { serverKey, toolName, json, repeats },
+    { signal: controller.signal, onPush },
+  ).then(
+    (answer): Run => ({ state: 'answered', answer }),
+    (error: unknown): Run => ({ state: 'failed', problem: problemOf(error) }),
+  );
+  show(run);
+  return run;
 }
