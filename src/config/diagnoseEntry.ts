@@ -1,6 +1,6 @@
 import type { Node } from 'jsonc-parser';
 import { fieldName, type FieldProblem, type ServerEntry } from '../contracts/config';
-import { oauthSchema, timeoutsSchema } from '../contracts/configSchema';
+import { devSchema, oauthSchema, timeoutsSchema } from '../contracts/configSchema';
 import { isRecord } from '../contracts/json';
 import { hasAuthorizationHeader } from '../contracts/launch';
 import type { LayerStatus } from '../contracts/status';
@@ -40,7 +40,11 @@ const UNUSED_BY = {
   device_code: ['callbackPort', 'redirectUri'],
   client_credentials: ['callbackPort', 'redirectUri', 'clientMetadataUrl'],
 } as const;
-const NESTED_KEYS = { oauth: Object.keys(oauthSchema.shape), timeouts: Object.keys(timeoutsSchema.shape) };
+const NESTED_KEYS = {
+  dev: Object.keys(devSchema.shape),
+  oauth: Object.keys(oauthSchema.shape),
+  timeouts: Object.keys(timeoutsSchema.shape),
+};
 const PINNING = { npm: '@1.2.3', python: '@1.2.3', container: ':1.2.3' };
 
 export async function diagnoseEntry(

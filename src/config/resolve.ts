@@ -1,7 +1,7 @@
 import { isAbsolute, resolve, sep } from 'node:path';
 import { fieldName, type FieldPath, type ServerEntry } from '../contracts/config';
 import { AUTH_SCHEME, isPlaceholder } from '../contracts/credentials';
-import type { Launch, RemoteLaunch, Timeouts, SandboxPolicy } from '../contracts/launch';
+import type { DevOptions, Launch, RemoteLaunch, Timeouts, SandboxPolicy } from '../contracts/launch';
 import { LIMITS } from '../contracts/limits';
 import { failure, messageOf, problemOf, type Fix } from '../contracts/problem';
 import { parseHostPattern } from '../contracts/hostPatterns';
@@ -67,12 +67,13 @@ class Resolver {
     const descriptions = mapTemplates(present, ({ template, path }) => {
       const pieces = this.at(template, path);
       if (path[0] === 'url') return describe(pinOrigin(pieces));
-      return describe([...commandFields, 'sandbox'].includes(String(path[0])) ? pieces.map(pin) : pieces);
+      return describe([...commandFields, 'sandbox', 'dev'].includes(String(path[0])) ? pieces.map(pin) : pieces);
     });
     expander.throwIfUnresolved();
     const caFile = entry.url === undefined ? undefined : await this.readFile('caFile');
     const ca = caFile && { path: caFile.path, pem: caFile.text };
     if (!expander.lacksSecret) checkExpanded(values);
+    this.refuseSecretsIn('dev');
     this.checkSandbox(values);
 
     return {
@@ -123,7 +124,8 @@ class Resolver {
   /** `quote` is for text that joins the launch without having been expanded. */
   private launchOf(fields: ServerEntry, ca: RemoteLaunch['ca'], quote: (text: string) => string): Launch {
     const { command = '', args = [], url, transport = 'auto', headers = {}, oauth, protocol = 'legacy' } = fields;
-    const common = { protocol, ...(fields.roots === false && { roots: fields.roots }) };
+    const dev = devOf(fields, quote(this.context.base));
+    const common = { protocol, ...(fields.roots === false && { roots: fields.roots }), ...(dev && { dev }) };
     if (url !== undefined) {
       const trimmed = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, value.trim()]));
       const options = { ...(oauth && { oauth }), ...(ca && { ca }) };
@@ -162,16 +164,19 @@ class Resolver {
     };
   }
 
+  private refuseSecretsIn(field: 'sandbox' | 'dev'): void {
+    const pieces = templatesOf({ [field]: this.entry[field] }).flatMap(({ template, path }) => this.at(template, path));
+    if (!pieces.some(({ from }) => from === 'secret')) return;
+    const message = `"${field}" cannot hold a secret, since its approval must show it all.`;
+    throw failure('config', message, { action: 'edit-config', field });
+  }
+
   private checkSandbox({ sandbox, url }: ServerEntry): void {
     if (typeof sandbox !== 'object' || url !== undefined) return;
     const refuse = (reason: string): never => {
       throw failure('config', `"sandbox" ${reason}`, { action: 'edit-config', field: 'sandbox' });
     };
-    const pieces = templatesOf({ sandbox: this.entry.sandbox }).flatMap(({ template, path }) =>
-      this.at(template, path),
-    );
-    if (pieces.some(({ from }) => from === 'secret'))
-      refuse('cannot hold a secret, since its approval must show it all.');
+    this.refuseSecretsIn('sandbox');
     const hosts = [sandbox.network ?? [], ...Object.values(sandbox.secrets ?? {})].flat();
     if (hosts.some((host) => host && !parseHostPattern(host)))
       refuse('has a variable whose value is no host. Correct that.');
@@ -198,6 +203,28 @@ class Resolver {
     ]);
     return [...new Set(all)].filter(Boolean);
   }
+}
+
+/** What has no effect is left out, and so asks for no approval. */
+function devOf({ dev = {}, url }: ServerEntry, folder: string): DevOptions | undefined {
+  const patterns = [dev.watch ?? []].flat().flatMap((pattern) => globFrom(folder, pattern) ?? []);
+  const watch = patterns.some((pattern) => !pattern.startsWith('!')) && { folder, patterns };
+  const { type, debugpyPath } = (url === undefined && dev.debug) || {};
+  const program = type === 'debugpy' && debugpyPath;
+  const debug = type && {
+    type,
+    ...(program && { debugpyPath: isPath(program) ? resolvePath(folder, program) : program }),
+  };
+  return watch || debug ? { ...(watch && { watch }), ...(debug && { debug }) } : undefined;
+}
+
+/** The folder's own name is taken off, since it may hold brackets or other characters that a glob would read. */
+function globFrom(folder: string, pattern: string): string | undefined {
+  const slashed = (path: string): string => (sep === '/' ? path : path.replaceAll(sep, '/'));
+  const sign = pattern.startsWith('!') ? '!' : '';
+  const glob = slashed(pattern.slice(sign.length));
+  const prefix = [`${slashed(folder)}/`, './'].find((start) => glob.startsWith(start)) ?? '';
+  return glob === '' ? undefined : sign + (glob.slice(prefix.length) || '.');
 }
 
 function isComplete(pieces: readonly Piece[]): boolean {

@@ -14,6 +14,7 @@ const TEMPLATE_FIELDS = [
   'oauth',
   'caFile',
   'sandbox',
+  'dev',
 ] as const;
 
 /** `$${`, or a `${…}` whose default may hold further ones. */
@@ -151,7 +152,7 @@ export function secretNames(entry: ServerEntry): string[] {
 }
 
 export function keyAt(entry: Pick<ServerEntry, 'args'>, [field, step]: FieldPath): string {
-  if (field !== 'args') return typeof step === 'string' && field !== 'sandbox' ? step : '';
+  if (field !== 'args') return typeof step === 'string' && field !== 'sandbox' && field !== 'dev' ? step : '';
   const flag = entry.args?.[Number(step) - 1] ?? '';
   const text = entry.args?.[Number(step)] ?? '';
   // One base64url key in 64 starts with a dash.

@@ -96,6 +96,28 @@ export const sandboxSchema = z
   )
   .partial();
 
+const glob = filledText.regex(/^(?!!\s*$)/, 'must have a pattern after "!"');
+
+export const debugSchema = z.object(
+  {
+    type: oneOf('node', 'debugpy').describe('`node` for JavaScript and TypeScript, `debugpy` for Python.'),
+    debugpyPath: filledText.optional().describe('The `debugpy` program, if the Python that runs the server lacks it.'),
+  },
+  'must be an object, such as { "type": "node" }',
+);
+
+export const devSchema = z
+  .object(
+    {
+      watch: z
+        .union([glob, z.array(glob, 'must be a glob or a list of them, such as ["src/**/*.ts", "!**/*.test.ts"]')])
+        .describe('Restarts the server when these files change: globs from the workspace folder. `!` excludes.'),
+      debug: debugSchema.describe("Lets the editor's debugger stop at breakpoints in a local server."),
+    },
+    'must be an object, such as { "watch": "src/**/*.ts" }',
+  )
+  .partial();
+
 export const serverEntrySchema = z
   .object({
     enabled: z.boolean('must be true or false, without quotes').describe('Set to `false` to keep the server off.'),
@@ -134,6 +156,7 @@ export const serverEntrySchema = z
     sandbox: z
       .union([z.boolean(), sandboxSchema])
       .describe('Confines a local server to what is listed here. `true` lists nothing.'),
+    dev: devSchema.describe('For a server that you are writing: restart it at each save, and debug it.'),
     secretPrompts: mapOf(z.string(), text).describe('What to say when asking for each `${secret:NAME}`.'),
   })
   .partial();

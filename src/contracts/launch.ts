@@ -4,10 +4,30 @@ export type Protocol = NonNullable<ServerEntry['protocol']>;
 export type OAuthOptions = Readonly<NonNullable<ServerEntry['oauth']>>;
 export type Timeouts = Readonly<Required<NonNullable<ServerEntry['timeouts']>>>;
 
+/** The files whose changes restart a server. */
+export interface WatchedFiles {
+  /** Absolute. */
+  readonly folder: string;
+  /** Globs from `folder`, with forward slashes. One that starts with `!` excludes. */
+  readonly patterns: readonly string[];
+}
+
+export type DebugOptions =
+  | { readonly type: 'node' }
+  /** `debugpyPath` is a bare name to look up on PATH, or an absolute path. */
+  | { readonly type: 'debugpy'; readonly debugpyPath?: string };
+
+/** For a server that the user is writing. It has at least one member, and only a local server has `debug`. */
+export interface DevOptions {
+  readonly watch?: WatchedFiles;
+  readonly debug?: DebugOptions;
+}
+
 interface BaseLaunch {
   readonly protocol: Protocol;
   /** Present when the server is not told of the workspace's folders. */
   readonly roots?: false;
+  readonly dev?: DevOptions;
 }
 
 /** What a sandboxed server can reach, beyond the system's files and its own. Paths are absolute. */

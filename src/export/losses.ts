@@ -54,6 +54,7 @@ const CONSEQUENCES: Readonly<Record<FieldName, Consequence | null>> = {
   start: setting('it decides when the server starts', 'eager'),
   exposure: setting('it decides how the tools reach the model', 'direct'),
   share: setting('each of its sessions has an instance of its own', false),
+  dev: setting('it neither restarts the server at a save nor debugs it'),
   secretPrompts: null,
 };
 

@@ -54,7 +54,20 @@ export function targetOf(candidate: Candidate): string {
 
 /** Unmasked. */
 export function launchLines(launch: Launch): Line[] {
-  return launch.kind === 'stdio' ? stdioLines(launch) : remoteLines(launch);
+  return [...(launch.kind === 'stdio' ? stdioLines(launch) : remoteLines(launch)), ...devLines(launch)];
+}
+
+function devLines({ kind, dev: { watch, debug } = {} }: Launch): Line[] {
+  const effect = kind === 'stdio' ? 'restarts it with the new code' : 'reconnects it';
+  const debugpy = debug?.type === 'debugpy' && `debugpy${debug.debugpyPath ? `, run as ${debug.debugpyPath}` : ''}`;
+  return [
+    [
+      'Watches',
+      watch &&
+        `${watch.patterns.join(', ')} in ${watch.folder}. A change there ${effect}, and the tools that it then has are accepted unasked`,
+    ],
+    ['Debugging', debug && `It can be run under ${debugpy || "Node's debugger"}, which opens a port on this machine`],
+  ];
 }
 
 function stdioLines(launch: StdioLaunch): Line[] {

@@ -38,6 +38,27 @@ describe('resolveServer', () => {
     return resolution.problem.message;
   }
 
+  it('carries `dev` to the launch, with globs and paths from the folder', async () => {
+    const watch = ['./src/**/*.ts', '${workspaceFolder}/lib', '!${workspaceFolder}/src/*.test.ts'];
+    const debug = { type: 'debugpy', debugpyPath: '.venv/bin/debugpy' } as const;
+    const { launch, described } = await server({ command: 'python', cwd: 'sub', dev: { watch, debug } });
+    assert.deepEqual(launch.dev, {
+      watch: { folder, patterns: ['src/**/*.ts', 'lib', '!src/*.test.ts'] },
+      debug: { type: 'debugpy', debugpyPath: join(folder, '.venv/bin/debugpy') },
+    });
+    assert.deepEqual(described.dev, launch.dev);
+    const remote = await server({ url: 'http://localhost:1/', dev: { watch: '*.py', debug } });
+    assert.deepEqual(remote.launch.dev, { watch: { folder, patterns: ['*.py'] } });
+    assert.match(await problem({ command: 'a', dev: { watch: '${secret:s}' } }), /"dev" cannot hold a secret/);
+  });
+
+  it('describes a `dev` that does nothing as if it were not there', async () => {
+    const plain = await server({ command: 'node' });
+    assert.ok(!('dev' in plain.described));
+    for (const dev of [{}, { watch: [] }, { watch: '!*.md' }])
+      assert.deepEqual((await server({ command: 'node', dev })).described, plain.described);
+  });
+
   it('expands alike in every field', async () => {
     const text = '${env:T}.${T}.${U:-fallback}.${U:-${T}}.${secret:s}';
     const value = 'host-value.host-value.fallback.host-value.stored-value';
