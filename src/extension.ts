@@ -15,6 +15,7 @@ import { registerServers } from './editor/servers';
 import { registerSidebar } from './editor/sidebar';
 import { registerSignIn } from './editor/signIn';
 import { registerStatusBar } from './editor/statusBar';
+import { registerWorkbench } from './editor/workbench';
 import { followWorkspace } from './editor/workspace';
 import { createCore } from './workspace/core';
 import type { Core } from './workspace/types';
@@ -34,6 +35,7 @@ export async function activate(extension: vscode.ExtensionContext): Promise<Patc
     registerProvider(context),
     registerSearchTools(context),
     registerSidebar(context),
+    registerWorkbench(context),
     registerStatusBar(context),
     registerConfigFile(context),
     registerImport(context),

@@ -132,6 +132,10 @@ export function hasSearchedTools(server: ServerStatus | undefined): boolean {
   return server?.exposure === 'search' && isForChat(server) && (server.toolCount > 0 || server.expected !== undefined);
 }
 
+export function mayRestart({ state }: Pick<ServerStatus, 'state'>): boolean {
+  return ['idle', 'starting', 'connected', 'retrying', 'failed', 'needs-sign-in'].includes(state);
+}
+
 export function needsAttention({ state, changedTools }: ServerStatus): boolean {
   return changedTools > 0 || state.startsWith('needs-') || state === 'invalid' || state === 'failed';
 }

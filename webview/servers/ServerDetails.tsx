@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { ServerRow, SidebarCommand } from '../../src/contracts/messages/servers';
+import { mayRestart } from '../../src/contracts/status';
 import { count, revealInvisible } from '../../src/contracts/text';
 import { PERMISSION_WORDS } from '../../src/contracts/tools';
 import { SandboxOffer } from '../catalog/SandboxOffer';
@@ -50,8 +51,8 @@ export function ServerDetails({ server, machine }: Props & { readonly machine?: 
   );
 }
 
-function Toolbar({ server: { key, state } }: Props): JSX.Element {
-  const mayRun = ['idle', 'starting', 'connected', 'retrying', 'failed', 'needs-sign-in'].includes(state);
+function Toolbar({ server }: Props): JSX.Element {
+  const { key } = server;
   return (
     <div class="actions server-toolbar">
       <IconButton icon="edit" label="Edit" onClick={() => navigate({ view: 'editor', serverKey: key })} />
@@ -59,8 +60,13 @@ function Toolbar({ server: { key, state } }: Props): JSX.Element {
       <IconButton
         icon="debug-restart"
         label="Reconnect"
-        disabled={!mayRun}
+        disabled={!mayRestart(server)}
         onClick={() => runCommand('patchbay.restart', key)}
+      />
+      <IconButton
+        icon="multiple-windows"
+        label="Open Workbench"
+        onClick={() => runCommand('patchbay.openWorkbench', key)}
       />
       <IconButton icon="output" label="Show Log" onClick={() => runCommand('patchbay.showLog', key)} />
       <IconButton icon="trash" label="Delete" onClick={() => runCommand('patchbay.remove', key)} />

@@ -46,12 +46,7 @@ export const ServerItem = memoized(function ServerItem({
             {hasUpdate && <Badge>Update</Badge>}
           </>
         }
-        detail={
-          <span aria-live="polite">
-            {state === 'starting' ? <ProgressRing /> : <span class="status-dot" data-state={state} />}
-            {statusLine(server)}
-          </span>
-        }
+        detail={<ServerState server={server} />}
         actions={
           state !== 'invalid' && (
             <Switch
@@ -68,6 +63,15 @@ export const ServerItem = memoized(function ServerItem({
     </li>
   );
 });
+
+export function ServerState({ server }: { readonly server: ServerRow }): JSX.Element {
+  return (
+    <span aria-live="polite">
+      {server.state === 'starting' ? <ProgressRing /> : <span class="status-dot" data-state={server.state} />}
+      {statusLine(server)}
+    </span>
+  );
+}
 
 function statusLine({ state, problem, isOffered, toolCount, exposure }: ServerRow): string {
   const words = stateWords({ state, problem });

@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
-import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Route } from '../../src/contracts/messages';
-import { messageOf } from '../../src/contracts/problem';
 import { ActivityView } from '../activity/ActivityView';
 import { AgentsView } from '../agents/AgentsView';
 import { CatalogView } from '../catalog/CatalogView';
@@ -11,16 +10,15 @@ import { ResourcesView } from '../resources/ResourcesView';
 import { ServersView } from '../servers/ServersView';
 import { ToolsView } from '../tools/ToolsView';
 import { TryView } from '../try/TryView';
-import { Banner, Button, Tabs } from '../ui';
+import { Tabs } from '../ui';
+import { Guarded, LastFailure } from './Failures';
 import { place, selectTab, TABS } from './navigation';
-import { lastFailure } from './requests';
 import { rememberScroll } from './scrollMemory';
 import './shell.css';
 import { useStore } from './store';
 
 export function App(): JSX.Element {
   const { route, tab, takesFocus, visit } = useStore(place);
-  const failure = useStore(lastFailure);
   const panel = useRef<HTMLDivElement>(null);
 
   useLayoutEffect(() => {
@@ -39,13 +37,7 @@ export function App(): JSX.Element {
         value={tab}
         onChange={selectTab}
       />
-      {failure && (
-        <div class="shell-failure">
-          <Banner severity="error" onDismiss={() => lastFailure.set(undefined)}>
-            {failure.message}
-          </Banner>
-        </div>
-      )}
+      <LastFailure />
       <div
         key={visit}
         ref={panel}
@@ -54,22 +46,9 @@ export function App(): JSX.Element {
         aria-label={TABS.find(({ view }) => view === tab)?.label}
         tabIndex={-1}
       >
-        <GuardedView route={route} />
+        <Guarded>{viewOf(route)}</Guarded>
       </div>
     </main>
-  );
-}
-
-/** A view that throws leaves the tabs working. */
-function GuardedView({ route }: { route: Route }): JSX.Element {
-  const [error, retry] = useErrorBoundary() as [unknown, () => void];
-  if (!error) return viewOf(route);
-  return (
-    <div class="view">
-      <Banner severity="error" actions={<Button onClick={retry}>Try Again</Button>}>
-        This view could not be shown: {messageOf(error)}
-      </Banner>
-    </div>
   );
 }
 

@@ -43,7 +43,18 @@ function moveTo(next: Omit<Place, 'visit'>): void {
   place.set(({ visit }) => ({ ...next, visit: visit + 1 }));
 }
 
+let navigator = showInSidebar;
+
+/** For a page that is not the sidebar, and so decides for itself where each route leads. */
+export function takeOverNavigation(show: (route: Route) => void): void {
+  navigator = show;
+}
+
 export function navigate(route: Route): void {
+  navigator(route);
+}
+
+function showInSidebar(route: Route): void {
   const tab =
     tabNamed(route.view) ?? (route.view === 'editor' || route.view === 'export' ? 'servers' : place.value.tab);
   if (route.view === tab) openPages.delete(tab);

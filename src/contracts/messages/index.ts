@@ -7,6 +7,7 @@ import type { Reply } from './protocol';
 import { resourcesMessages } from './resources';
 import { serversMessages } from './servers';
 import { toolsMessages } from './tools';
+import { workbenchMessages } from './workbench';
 
 export const messages = {
   ...serversMessages,
@@ -16,6 +17,7 @@ export const messages = {
   ...resourcesMessages,
   ...agentsMessages,
   ...exportMessages,
+  ...workbenchMessages,
 };
 
 export type Messages = typeof messages;

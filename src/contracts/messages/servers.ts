@@ -20,6 +20,7 @@ const command = z.enum([
   'patchbay.installCommand',
   'patchbay.openResult',
   'patchbay.openWalkthrough',
+  'patchbay.openWorkbench',
   'patchbay.refreshTools',
   'patchbay.remove',
   'patchbay.restart',

@@ -8,6 +8,7 @@ import { exportHandlers } from './export';
 import { resourcesHandlers } from './resources';
 import { serversHandlers } from './servers';
 import { toolsHandlers } from './tools';
+import { workbenchHandlers } from './workbench';
 
 export function openChannel(context: EditorContext, host: ChannelHost): Channel<Messages> {
   const handlers = {
@@ -18,6 +19,7 @@ export function openChannel(context: EditorContext, host: ChannelHost): Channel<
     ...resourcesHandlers(context),
     ...agentsHandlers(context),
     ...exportHandlers(context),
+    ...workbenchHandlers(context),
   };
   return new Channel(messages, handlers, host);
 }

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
+import type { ServerKey } from '../../contracts/identity';
 
 /** Scripts need the nonce, and nothing can be fetched. Inline styles are allowed because the toolkit needs them. */
-export function pageHtml(webview: vscode.Webview, assets: vscode.Uri): string {
+export function pageHtml(webview: vscode.Webview, assets: vscode.Uri, workbench?: ServerKey): string {
   const nonce = randomBytes(16).toString('base64');
   const asset = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
   const policy = [
@@ -24,7 +25,7 @@ export function pageHtml(webview: vscode.Webview, assets: vscode.Uri): string {
     <link rel="stylesheet" href="${asset('webview.css')}">
   </head>
   <body>
-    <div id="root"></div>
+    <div id="root" data-workbench="${encodeURIComponent(workbench ?? '')}"></div>
     <script nonce="${nonce}" src="${asset('webview.js')}"></script>
   </body>
 </html>`;

@@ -48,7 +48,7 @@ export function serversHandlers(context: EditorContext): Handlers<typeof servers
   };
 }
 
-const rowOf = memoEach(({ offer, expected: _expected, ...status }: ServerStatus): ServerRow => ({
+export const rowOf = memoEach(({ offer, expected: _expected, ...status }: ServerStatus): ServerRow => ({
   ...status,
   isOffered: offer !== undefined,
 }));

@@ -1,11 +1,10 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import type { Route, ToWebview } from '../../contracts/messages';
 import { count } from '../../contracts/text';
 import type { EditorContext } from '../context';
 import { attentionLines } from '../statusBar/summary';
-import { pageHtml } from './page';
+import { connectPage } from './connectedPage';
 
-/** Owns the webview. The handlers, and zod with them, load only when it opens. */
 export class SidebarView implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
   private isReady = false;
@@ -14,30 +13,19 @@ export class SidebarView implements vscode.WebviewViewProvider {
   constructor(private readonly context: EditorContext) {}
 
   async resolveWebviewView(view: vscode.WebviewView): Promise<void> {
-    const { extension, log, ready } = this.context;
-    const channel = Promise.all([import('./handlers'), ready]).then(([{ openChannel }]) =>
-      openChannel(this.context, {
-        log,
-        post: (reply) => this.post(reply),
-        onReady: () => {
-          this.isReady = true;
-          if (this.pendingRoute) this.navigate(this.pendingRoute);
-        },
-      }),
-    );
-    const { webview } = view;
-    webview.onDidReceiveMessage(async (message) => (await channel).receive(message));
-    view.onDidDispose(async () => {
+    this.view = view;
+    view.onDidDispose(() => {
       this.view = undefined;
       this.isReady = false;
-      (await channel).cancelAll();
     });
-    this.view = view;
-    const assets = vscode.Uri.joinPath(extension.extensionUri, 'dist');
-    webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [assets] };
-    webview.html = pageHtml(webview, assets);
     this.updateBadge();
-    await channel;
+    await connectPage(this.context, view.webview, {
+      onDidDispose: view.onDidDispose,
+      onReady: () => {
+        this.isReady = true;
+        if (this.pendingRoute) this.navigate(this.pendingRoute);
+      },
+    });
   }
 
   navigate(route: Route): void {

@@ -179,6 +179,18 @@ export class EditorWindow {
     return frame;
   }
 
+  /** Opens a server's workbench, and resolves to its document. Without an id, to that of the one that is open. */
+  async workbench(id?: string): Promise<FrameLocator> {
+    if (id !== undefined) await this.command('patchbay.openWorkbench', id);
+    const frame = this.page
+      .locator('iframe.webview:not([src*="purpose=webviewView"])')
+      .filter({ visible: true })
+      .contentFrame()
+      .frameLocator('#active-frame');
+    await frame.getByRole('heading', { level: 1, name: id }).waitFor();
+    return frame;
+  }
+
   async setSidebarWidth(width: number): Promise<void> {
     const box = await this.page.locator('.part.sidebar').boundingBox();
     if (!box) throw new Error('The side bar is closed.');
