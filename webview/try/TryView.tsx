@@ -9,9 +9,9 @@ import { Banner, Button, PageHeader, Pending } from '../ui';
 import { ArgumentsEditor } from './ArgumentsEditor';
 import { RunOutcome } from './RunOutcome';
 import './try.css';
-import { useTrial, type Trial } from './useTrial';
+import { useTrial, type Target, type Trial } from './useTrial';
 
-type PaneProps = Routes['try'] & {
+type PaneProps = Target & {
   /** Beside Run. */
   readonly actions?: (trial: Trial) => ComponentChildren;
 };
@@ -33,16 +33,17 @@ export function TryPane(props: PaneProps): JSX.Element {
   const { serverKey, toolName } = props;
   const detail = useLive('tools.detail', { serverKey, toolName });
   // While another tool loads, the value is still that of the last one.
-  return <Panes key={`${serverKey} ${toolName}`} {...props} detail={detail.loading ? {} : detail} />;
+  return <Panes key={`${serverKey} ${props.slot} ${toolName}`} {...props} detail={detail.loading ? {} : detail} />;
 }
 
 function Panes({
   serverKey,
   toolName,
+  slot,
   actions,
   detail: { value: tool, problem },
 }: PaneProps & { readonly detail: { value?: ToolDetail | null; problem?: Problem } }): JSX.Element {
-  const trial = useTrial({ serverKey, toolName }, tool);
+  const trial = useTrial({ serverKey, toolName, slot }, tool);
   return (
     <>
       <div class="stack try-form">

@@ -34,12 +34,13 @@ export interface Trial {
   readonly start: (json: string, repeats?: string) => void;
 }
 
-type Target = Routes['try'];
+/** A `slot` has arguments and a run of its own, apart from the tool's. */
+export type Target = Routes['try'] & { readonly slot?: string };
 
-const inputOf = ({ serverKey, toolName }: Target): Store<Input> =>
-  draftStore<Input>(`try.input ${serverKey} ${toolName}`, { mode: 'form', values: new Map(), json: '{}' });
-const runOf = ({ serverKey, toolName }: Target): Store<Run | undefined> =>
-  draftStore<Run | undefined>(`try.run ${serverKey} ${toolName}`, undefined);
+const inputOf = ({ serverKey, toolName, slot = '' }: Target): Store<Input> =>
+  draftStore<Input>(`try.input ${serverKey} ${slot} ${toolName}`, { mode: 'form', values: new Map(), json: '{}' });
+const runOf = ({ serverKey, toolName, slot = '' }: Target): Store<Run | undefined> =>
+  draftStore<Run | undefined>(`try.run ${serverKey} ${slot} ${toolName}`, undefined);
 
 /** One tool's arguments and last run. Both outlast the view, and so does a call under way. */
 export function useTrial(target: Target, tool?: ToolDetail | null): Trial {
