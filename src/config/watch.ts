@@ -9,6 +9,29 @@ const MAX_LINKS = 16;
 
 /** Reports that the file may have changed, appeared or gone. Neither it nor its folder has to exist. */
 export function watchFile(path: string, onChange: () => void): Disposable {
+  return watchPath(path, onChange);
+}
+
+/** As `watchFile`, and also for the files in the folder. Writes to one that `isOwn` are not reported. */
+export function watchFolder(path: string, onChange: () => void, isOwn: (file: string) => boolean): Disposable {
+  return watchPath(path, onChange, (changed) => {
+    try {
+      return fs
+        .watch(path, { persistent: false }, (event, name) => {
+          if (event !== 'change' || name === null || !isOwn(join(path, name))) changed();
+        })
+        .on('error', changed);
+    } catch {
+      return undefined;
+    }
+  });
+}
+
+function watchPath(
+  path: string,
+  onChange: () => void,
+  watchInside?: (changed: () => void) => fs.FSWatcher | undefined,
+): Disposable {
   let watchers: fs.FSWatcher[] = [];
   let timer: NodeJS.Timeout | undefined;
 
@@ -16,7 +39,9 @@ export function watchFile(path: string, onChange: () => void): Disposable {
   const arm = (): void => {
     close();
     const targets = new Set([path, dirname(path), realLocation(path)]);
-    watchers = [...targets].flatMap((target) => watchFromAbove(target, changed) ?? []);
+    watchers = [...targets]
+      .flatMap((target) => watchFromAbove(target, changed) ?? [])
+      .concat(watchInside?.(changed) ?? []);
   };
   const changed = (): void => {
     timer ??= setTimeout(() => {

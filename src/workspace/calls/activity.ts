@@ -1,14 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import type { CallOutcome, CallRecord } from '../../contracts/activity';
 import { Emitter } from '../../contracts/events';
+import type { Scope } from '../../contracts/identity';
 import { jsonLength } from '../../contracts/json';
+import type { Redact } from '../../contracts/ports';
 import { messageOf } from '../../contracts/problem';
 import { unmask } from '../../trust/redaction';
+import { causeOf } from './cause';
+import { FolderHistory } from './folderHistory';
 import { Journal } from './journal';
+import { compactJournals, journalDirectory, latest } from './journalFiles';
 import type { Activity, CallDetails, Host } from '../types';
 
-const MAX_RECORDS = 500;
-const MAX_JOURNAL_LINES = 8 * MAX_RECORDS;
 /** The newest call's details are kept whatever their size, so that a cut result can be opened whole. */
 const MAX_DETAIL_CHARACTERS = 24_000_000;
 
@@ -20,41 +23,65 @@ interface Kept {
   readonly sent: Arguments;
 }
 
+interface CallStart {
+  readonly sent: Arguments;
+  readonly shown: Arguments;
+  /** Whose history it joins. */
+  readonly folder: Scope | undefined;
+  /** For the cause of a failure, which is stored. */
+  readonly redact: Redact;
+}
+
 export interface RunningCall {
   readonly id: string;
   end(ending: Omit<CallDetails, 'arguments'>): void;
 }
 
+/** This host's calls, and every other host's in the folders that it follows. */
 export class ActivityLog implements Activity {
   private readonly emitter = new Emitter();
   readonly onDidChange = this.emitter.event;
-  /** Both oldest first. */
-  private calls = new Map<string, CallRecord>();
+  /** Both by their directory. */
+  private readonly journals = new Map<string, Journal>();
+  private histories = new Map<string, FolderHistory>();
+  /** Oldest first. */
   private readonly kept = new Map<string, Kept & { readonly size: number }>();
   private keptSize = 0;
-  private journal?: Journal;
+  private readonly compacting: Promise<void>[] = [];
   private announcing?: NodeJS.Immediate;
+  private isClosed = false;
 
-  constructor(private readonly host: Pick<Host, 'log' | 'isHeadless'>) {}
+  constructor(private readonly host: Pick<Host, 'log' | 'storageDirectory'>) {}
 
-  /** The first directory is the host's. Opening it again takes over what a command has left there since. */
-  async open(directory: string): Promise<void> {
-    this.journal ??= new Journal(directory);
-    if (this.journal.directory === directory && !this.host.isHeadless) await this.takeOverEarlier();
+  /** Resolves once the earlier calls of a window's folders are listed. */
+  async follow(folders: readonly Scope[]): Promise<void> {
+    if (this.isClosed) return;
+    const previous = this.histories;
+    const directories = new Set((folders.length > 0 ? folders : [undefined]).map((each) => this.directoryOf(each)));
+    this.histories = new Map([...directories].map((each) => [each, previous.get(each) ?? this.openHistory(each)]));
+    for (const [directory, history] of previous) {
+      if (directories.has(directory)) continue;
+      history.dispose();
+      this.announce();
+    }
+    await Promise.all([...this.histories.values()].map(({ opened }) => opened));
   }
 
-  /** Those of hosts that have ended, which keeps their files from piling up. */
+  /** @deprecated Use `follow`. */
+  async open(directory: string): Promise<void> {
+    if (this.histories.size === 0 && !this.isClosed) this.histories.set(directory, this.openHistory(directory));
+    await this.takeOverEarlier();
+  }
+
+  /** @deprecated Use `follow`. */
   async takeOverEarlier(): Promise<void> {
-    const earlier = (await this.journal?.adopt().catch(() => [])) ?? [];
-    if (earlier.length === 0) return;
-    const all = [...earlier, ...this.calls.values()].sort((a, b) => a.startedAt - b.startedAt);
-    this.calls = new Map(all.map((record) => [record.id, record]));
-    for (const { id, outcome } of all.slice(0, -MAX_RECORDS)) if (outcome !== 'running') this.drop(id);
-    this.rewrite();
+    await Promise.all([...this.histories.values()].map(({ opened }) => opened));
   }
 
   records(): readonly CallRecord[] {
-    return [...this.calls.values()].reverse();
+    const others = [...this.histories.values()].flatMap((history) => history.records());
+    const own = [...this.journals.values()].flatMap(({ records }) => [...records.values()]);
+    return latest([...others, ...own]).reverse();
   }
 
   details(id: string): CallDetails | undefined {
@@ -62,50 +89,71 @@ export class ActivityLog implements Activity {
   }
 
   argumentsToRepeat(id: string, to: Pick<CallRecord, 'serverKey' | 'toolName'>, edited: Arguments): Arguments {
-    const call = this.calls.get(id);
+    const call = this.records().find((each) => each.id === id);
     const kept = call?.serverKey === to.serverKey && call.toolName === to.toolName ? this.kept.get(id) : undefined;
     return unmask(edited, kept?.details.arguments, kept?.sent) as Arguments;
   }
 
   begin(
     call: Omit<CallRecord, 'id' | 'startedAt' | 'outcome'>,
-    { sent, shown }: { readonly sent: Arguments; readonly shown: Arguments },
+    { sent, shown, folder, redact }: CallStart,
   ): RunningCall {
     const record: CallRecord = { ...call, id: randomUUID(), startedAt: Date.now(), outcome: 'running' };
     const started = performance.now();
-    this.put(record, { details: { arguments: shown }, sent });
+    const journal = this.journalIn(this.directoryOf(folder));
+    const put = (state: CallRecord, details: CallDetails): void => {
+      this.keep(record.id, { details, sent });
+      this.write(() => journal.put(state));
+    };
+    put(record, { arguments: shown });
     return {
       id: record.id,
       end: (ending) => {
         const durationMs = Math.round(performance.now() - started);
-        this.put(
-          { ...record, durationMs, outcome: outcomeOf(ending) },
-          { details: { arguments: shown, ...ending }, sent },
+        const cause = causeOf(ending, redact);
+        put(
+          { ...record, durationMs, outcome: outcomeOf(ending), ...(cause && { cause }) },
+          { arguments: shown, ...ending },
         );
       },
     };
   }
 
   clear(): void {
-    for (const { id, outcome } of this.records()) if (outcome !== 'running') this.drop(id);
-    this.rewrite();
+    for (const history of this.histories.values()) this.write(() => history.clear());
+    for (const journal of this.journals.values()) this.write(() => journal.clear());
   }
 
-  close(): void {
-    this.write((journal) => journal.close());
-    this.journal = undefined;
+  /** Takes effect at once: a call that ends later keeps its unknown outcome. */
+  async close(): Promise<void> {
+    for (const history of this.histories.values()) history.dispose();
+    for (const journal of this.journals.values()) this.write(() => journal.close());
+    this.isClosed = true;
     this.emitter.dispose();
+    await Promise.all(this.compacting);
   }
 
-  private put(record: CallRecord, kept: Kept): void {
-    this.calls.set(record.id, record);
-    for (const { id, outcome } of this.calls.values()) {
-      if (this.calls.size <= MAX_RECORDS) break;
-      if (outcome !== 'running' && id !== record.id) this.drop(id);
+  private directoryOf(folder: Scope | undefined): string {
+    return journalDirectory(this.host.storageDirectory, folder);
+  }
+
+  private openHistory(directory: string): FolderHistory {
+    return new FolderHistory(
+      directory,
+      () => this.journals.get(directory)?.path,
+      () => this.write(() => this.journals.get(directory)?.followClearing()),
+    );
+  }
+
+  private journalIn(directory: string): Journal {
+    let journal = this.journals.get(directory);
+    if (!journal) {
+      journal = new Journal(directory, (id) => this.dropDetails(id));
+      this.journals.set(directory, journal);
+      // Whoever adds a file keeps them from piling up.
+      this.compacting.push(compactJournals(directory).catch((error: unknown) => this.warn(error)));
     }
-    this.keep(record.id, kept);
-    if ((this.journal?.lines ?? 0) >= MAX_JOURNAL_LINES) this.rewrite();
-    else this.write((journal) => journal.append([record]));
+    return journal;
   }
 
   private keep(id: string, kept: Kept): void {
@@ -120,27 +168,27 @@ export class ActivityLog implements Activity {
     this.keptSize += size;
   }
 
-  private drop(id: string): void {
-    this.calls.delete(id);
-    this.dropDetails(id);
-  }
-
   private dropDetails(id: string): void {
     this.keptSize -= this.kept.get(id)?.size ?? 0;
     this.kept.delete(id);
   }
 
-  private rewrite(): void {
-    this.write((journal) => journal.replace([...this.calls.values()]));
+  /** A full disk costs the history, not the call. */
+  private write(change: () => void): void {
+    if (this.isClosed) return;
+    try {
+      change();
+    } catch (error) {
+      this.warn(error);
+    }
+    this.announce();
   }
 
-  /** A full disk costs the history, not the call. */
-  private write(change: (journal: Journal) => void): void {
-    try {
-      if (this.journal) change(this.journal);
-    } catch (error) {
-      this.host.log.warn(`Activity could not be saved: ${messageOf(error)}`);
-    }
+  private warn(error: unknown): void {
+    this.host.log.warn(`Activity could not be saved: ${messageOf(error)}`);
+  }
+
+  private announce(): void {
     this.announcing ??= setImmediate(() => {
       this.announcing = undefined;
       this.emitter.fire();

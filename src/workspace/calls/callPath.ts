@@ -10,7 +10,7 @@ import { doubtfulNumbers } from '../../tools/roundedNumbers';
 import { whyNotCallable } from '../../tools/whyNotCallable';
 import { withPermittedFixes } from '../../trust/policy';
 import { redactJson } from '../../trust/redaction';
-import type { HostContext } from '../context';
+import type { WorkspaceContext } from '../context';
 import { withBinding, type Binding } from './binding';
 import { followLog } from './callLog';
 import { denialNotice, followDenials, textOf, withDenials } from './denials';
@@ -32,14 +32,16 @@ export interface ToolCall {
 }
 
 /** Every tool call, from whatever caller: recorded, checked, sent once, redacted and bounded. */
-export async function callTool({ host, activity }: HostContext, asked: ToolCall, dispatch = send): Promise<CallReply> {
+export async function callTool(context: WorkspaceContext, asked: ToolCall, dispatch = send): Promise<CallReply> {
+  const { host, activity } = context;
   const call = withRepairedArguments(asked);
   const { server, args, caller } = call;
   const masks = server.masks.forCall([...new Set([asked.args, args])].flatMap((each) => credentialsInArguments(each)));
   const tool = clip(masks.redact(call.toolName), MAX_NAME_CHARACTERS);
+  const folder = server.scope.folder === undefined ? context.folders()[0] : server.scope;
   const entry = activity.begin(
     { caller: caller.name, serverKey: server.key, server: server.label, toolName: tool },
-    { sent: args, shown: masks.redactArguments(args) },
+    { sent: args, shown: masks.redactArguments(args), folder, redact: server.masks.redactDiagnostics },
   );
   const logged = followLog(server);
   const deniedBy = followDenials(server);
@@ -78,7 +80,7 @@ export async function callTool({ host, activity }: HostContext, asked: ToolCall,
 }
 
 /** Records a call of a name that no callable tool has, and resolves to the reason. Nothing is started or sent. */
-export function refuseCall(context: HostContext, call: ToolCall): Promise<string> {
+export function refuseCall(context: WorkspaceContext, call: ToolCall): Promise<string> {
   const { server, toolName } = call;
   const refuse = (): never => {
     const { kind, condition } = server.availability;

@@ -1,74 +1,84 @@
-import { randomUUID } from 'node:crypto';
-import { closeSync, mkdirSync, openSync, renameSync, writeSync } from 'node:fs';
-import { readdir, readFile, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { closeSync, constants, existsSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import type { CallRecord } from '../../contracts/activity';
-import { parseJsonOrUndefined } from '../../contracts/json';
-import { checkStored } from '../../storage/document';
-import { hasEnded } from '../../storage/writer';
+import { CLOSED, createJournal, linesOf, MAX_RECORDS, newJournalPath } from './journalFiles';
 
-/** The format's version, then the writer's process id, which is 0 once it has closed the file. */
-const FILE_NAME = /^v1\.(\d+)\.[\w-]+\.jsonl$/;
+const MAX_LINES = 4 * MAX_RECORDS;
 
-/** One window's calls on disk, a line for each start and each end, without arguments or results. */
+/** This host's calls in one folder, and their file: a line for each start and each end, without arguments or results. */
 export class Journal {
-  lines = 0;
-  private readonly id = randomUUID();
-  private descriptor?: number;
+  /** Oldest first. They outlast a write that fails. */
+  readonly records = new Map<string, CallRecord>();
+  path?: string;
+  private lines = 0;
 
-  constructor(readonly directory: string) {}
+  constructor(
+    private readonly directory: string,
+    private readonly onDrop: (id: string) => void,
+  ) {}
 
   /** Synchronous, so that the line is with the system before the call is sent. */
-  append(records: readonly CallRecord[]): void {
-    if (this.descriptor === undefined) {
-      mkdirSync(this.directory, { recursive: true, mode: 0o700 });
-      this.descriptor = openSync(this.pathFor(process.pid), 'a', 0o600);
+  put(record: CallRecord): void {
+    this.dropIfCleared();
+    this.records.set(record.id, record);
+    for (const { id, outcome } of this.records.values()) {
+      if (this.records.size <= MAX_RECORDS) break;
+      if (outcome !== 'running' && id !== record.id) this.drop(id);
     }
-    writeSync(this.descriptor, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
-    this.lines += records.length;
+    if (this.path === undefined || this.lines >= MAX_LINES) this.rewrite();
+    else this.append(this.path, record);
   }
 
-  replace(records: readonly CallRecord[]): void {
-    // Windows does not truncate a file that is open for appending.
-    this.release();
-    if (this.lines > 0) closeSync(openSync(this.pathFor(process.pid), 'w'));
-    this.lines = 0;
-    this.append(records);
+  clear(): void {
+    this.dropEnded();
+    this.rewrite();
   }
 
-  /** Takes over the records of windows that have closed or crashed, oldest first. */
-  async adopt(): Promise<CallRecord[]> {
-    const records = new Map<string, CallRecord>();
-    for (const name of await readdir(this.directory).catch(() => [])) {
-      const writer = FILE_NAME.exec(name)?.[1];
-      if (writer === undefined || (writer !== '0' && !hasEnded(Number(writer)))) continue;
-      // Of two windows that open together, only one succeeds in renaming it.
-      const claimed = join(this.directory, `v1.${process.pid}.${randomUUID()}.jsonl`);
-      const text = await rename(join(this.directory, name), claimed).then(
-        () => readFile(claimed, 'utf8'),
-        () => '',
-      );
-      for (const line of text.split('\n')) {
-        const { data: record } = await checkStored('call', 1, parseJsonOrUndefined(line));
-        if (record) records.set(record.id, record.outcome === 'running' ? { ...record, outcome: 'unknown' } : record);
-      }
-      await rm(claimed, { force: true });
-    }
-    return [...records.values()].sort((a, b) => a.startedAt - b.startedAt);
+  /** Clearing in another window deletes this host's file. */
+  followClearing(): void {
+    if (this.dropIfCleared()) this.rewrite();
   }
 
   close(): void {
-    if (this.descriptor === undefined) return;
-    this.release();
-    renameSync(this.pathFor(process.pid), this.pathFor(0));
+    this.followClearing();
+    if (this.path !== undefined) renameSync(this.path, newJournalPath(this.directory, CLOSED));
   }
 
-  private release(): void {
-    if (this.descriptor !== undefined) closeSync(this.descriptor);
-    this.descriptor = undefined;
+  /** Closed after each line: macOS and Windows tell other windows nothing of a file that stays open. */
+  private append(path: string, record: CallRecord): void {
+    const { lines } = this;
+    // If this fails it may leave half a line, so the next write starts afresh.
+    this.lines = MAX_LINES;
+    const descriptor = openSync(path, constants.O_WRONLY | constants.O_APPEND);
+    try {
+      writeFileSync(descriptor, linesOf([record]));
+    } finally {
+      closeSync(descriptor);
+    }
+    this.lines = lines + 1;
   }
 
-  private pathFor(writer: number): string {
-    return join(this.directory, `v1.${writer}.${this.id}.jsonl`);
+  /** Under a new name, so that a reader always finds a whole file. */
+  private rewrite(): void {
+    const previous = this.path;
+    const records = [...this.records.values()];
+    this.path = records.length > 0 ? createJournal(this.directory, process.pid, records) : undefined;
+    this.lines = records.length;
+    if (previous !== undefined) rmSync(previous, { force: true });
+  }
+
+  private dropIfCleared(): boolean {
+    if (this.path === undefined || existsSync(this.path)) return false;
+    this.path = undefined;
+    this.dropEnded();
+    return true;
+  }
+
+  private dropEnded(): void {
+    for (const { id, outcome } of this.records.values()) if (outcome !== 'running') this.drop(id);
+  }
+
+  private drop(id: string): void {
+    this.records.delete(id);
+    this.onDrop(id);
   }
 }
