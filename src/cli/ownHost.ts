@@ -37,7 +37,7 @@ export async function openOwnHost(
   const log = logOf('patchbay', verbose);
   let watchdog: ReturnType<typeof startWatchdog> | undefined;
   const core = createCore({
-    ...{ ...place, log, confirmCall, clientVersion: version, home: homedir(), isHeadless: true },
+    ...{ ...place, log, confirmCall, clientVersion: version, home: homedir() },
     secrets: commandSecrets(storage, { isEditors }),
     serverLog: (label) => logOf(label, verbose),
     showWarning: (message) => tell(message),

@@ -216,6 +216,8 @@ export const FORMATS = {
       durationMs: z.optional(z.number()),
       /** `error` is the tool's own `isError`; `failed` is any other failure; `unknown` was cut off by its host's end. */
       outcome: z.enum(['running', 'ok', 'error', 'failed', 'cancelled', 'unknown']),
+      /** Of an `error` or a `failed` call, masked and cut. */
+      cause: optionalText,
     }),
   ),
   agents: version1(agentsSchema),

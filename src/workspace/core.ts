@@ -37,10 +37,10 @@ export function createCore(host: Host): Core {
     },
     chooseKeychain: (isChosen) => vault.chooseKeychain(isChosen),
     dispose: async () => {
-      if (host.isHeadless) await context.activity.takeOverEarlier();
-      context.activity.close();
+      const recorded = context.activity.close();
       vault.dispose();
-      await Promise.all([...[...workspaces].map((workspace) => workspace.close()), context.pool.close(CLOSING)]);
+      const closing = [...workspaces].map((workspace) => workspace.close());
+      await Promise.all([recorded, ...closing, context.pool.close(CLOSING)]);
     },
   };
 }

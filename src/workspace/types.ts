@@ -53,8 +53,6 @@ export interface Host extends ConnectionHost {
   /** "Always ask". Without it, such calls are refused. */
   confirmCall?(call: CallConfirmation, signal: AbortSignal): Promise<boolean>;
   readonly questions?: QuestionPrompts;
-  /** It shows no Activity, so it leaves a folder's earlier calls for a window to take over. */
-  readonly isHeadless?: boolean;
 }
 
 export interface Caller {
@@ -183,8 +181,9 @@ export interface CallDetails {
 }
 
 export interface Activity {
-  /** Newest first. */
+  /** Newest first: this host's calls, and those that any host made in the window's folders. */
   records(): readonly CallRecord[];
+  /** Only for this host's own calls. */
   details(id: string): CallDetails | undefined;
   /** Puts a call's credentials back into its redacted arguments, for the same tool only. Fails if a mask would remain. */
   argumentsToRepeat(

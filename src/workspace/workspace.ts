@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { SignInUi } from '../connection/oauth/types';
 import { Queue, withDeadline } from '../contracts/async';
 import type { ServerDraft } from '../contracts/config';
@@ -8,7 +7,6 @@ import { PatchbayError, type Problem } from '../contracts/problem';
 import { DEFAULT_SETTINGS, type Settings } from '../contracts/settings';
 import type { Overview, ServerStatus } from '../contracts/status';
 import type { NamedTool, OfferedTool, ToolRef, ToolRow, ToolSnapshot } from '../contracts/tools';
-import { digest } from '../trust/digest';
 import type { ActivityLog } from './calls/activity';
 import { withBinding } from './calls/binding';
 import { callTool, refuseCall } from './calls/callPath';
@@ -208,9 +206,8 @@ export class LiveWorkspace implements Workspace {
       if (mustReassess) void server.assessor.reassess();
       server.reconcile();
     }
-    const [first] = this.context.folders();
-    const journal = join(this.context.host.storageDirectory, 'activity', digest((first?.checkout ?? first)?.id ?? ''));
-    await Promise.all([this.configuring.run(() => this.set.setScopes(this.scopes)), this.activity.open(journal)]);
+    const following = this.options.role === 'window' ? this.activity.follow(this.context.folders()) : undefined;
+    await Promise.all([this.configuring.run(() => this.set.setScopes(this.scopes)), following]);
     await this.assessed();
   }
 

@@ -87,9 +87,11 @@ export function toolsHandlers({ workspace }: EditorContext): Handlers<typeof too
     'activity.copy': ({ id }) => {
       const record = activity.records().find((each) => each.id === id);
       if (!record) throw failure('unavailable', 'That call is no longer in Activity.');
-      const { caller, server, toolName, startedAt, durationMs, outcome } = record;
+      const { caller, server, toolName, startedAt, durationMs, outcome, cause } = record;
       const call = { caller, server, tool: toolName, startedAt: new Date(startedAt), durationMs, outcome };
-      return vscode.env.clipboard.writeText(stringifyExact({ ...call, ...activity.details(id) }, undefined, 2));
+      return vscode.env.clipboard.writeText(
+        stringifyExact({ ...call, ...(activity.details(id) ?? { cause }) }, undefined, 2),
+      );
     },
   };
 }
