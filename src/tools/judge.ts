@@ -4,7 +4,7 @@ import { isRecord } from '../contracts/json';
 import { messageOf } from '../contracts/problem';
 import { directNames } from './names';
 import { repairSchema, type RepairedSchema } from './schema/repair';
-import { listOf, UnusableSchema } from './schema/schema';
+import { listOf, UnusableSchema, type Schema } from './schema/schema';
 import { estimateTokens } from './tokens';
 import type { JudgedTools, UsableTool } from './types';
 
@@ -36,7 +36,8 @@ export async function judgeTools(tools: readonly Listed[]): Promise<JudgedTools>
  * The copy has no `outputSchema`, since a model's result carries its structured content as text,
  * and no `execution`, since Patchbay follows a task itself and its callers make an ordinary call.
  */
-function describe(tool: Listed, name: string, { schema: inputSchema, repairs }: RepairedSchema): UsableTool {
+function describe(tool: Listed, name: string, { schema: inputSchema, repairs, whole }: RepairedSchema): UsableTool {
+  const outputSchema = isTyped(tool.outputSchema) ? tool.outputSchema : undefined;
   const title = textOf(tool.title);
   const description = textOf(tool.description) ?? title ?? name;
   const icons = iconsOf(tool.icons);
@@ -53,6 +54,7 @@ function describe(tool: Listed, name: string, { schema: inputSchema, repairs }: 
       ...(isRecord(tool._meta) && { _meta: tool._meta }),
     },
     repairs: [...repairs, ...notesOn(tool)],
+    ...((whole ?? outputSchema) && { written: { inputSchema: whole, outputSchema } }),
     appOnly: Array.isArray(visibility) && !visibility.includes('model'),
     tokens: estimateTokens(JSON.stringify({ name, description, inputSchema })),
   };
@@ -60,9 +62,13 @@ function describe(tool: Listed, name: string, { schema: inputSchema, repairs }: 
 
 function* notesOn({ description, outputSchema }: Listed): Iterable<string> {
   if (textOf(description) === undefined) yield 'It had no description, so its name stands in.';
-  if (outputSchema !== undefined && !(isRecord(outputSchema) && 'type' in outputSchema)) {
+  if (outputSchema !== undefined && !isTyped(outputSchema)) {
     yield 'Its output schema has no type, and is ignored.';
   }
+}
+
+function isTyped(schema: unknown): schema is Schema {
+  return isRecord(schema) && 'type' in schema;
 }
 
 function annotationsOf(annotations: Record<string, unknown>): Tool['annotations'] {

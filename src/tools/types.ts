@@ -1,4 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/client';
+import type { Schema } from './schema/schema';
 
 export interface UsableTool {
   /** The server's own name for it. */
@@ -6,6 +7,8 @@ export interface UsableTool {
   /** The repaired copy, named as on a direct endpoint. */
   readonly definition: Tool;
   readonly repairs: readonly string[];
+  /** As the server wrote them, where the copy leaves something out: for forms and checks, and never for a model. */
+  readonly written?: { readonly inputSchema?: Schema; readonly outputSchema?: Schema };
   readonly appOnly: boolean;
   readonly tokens: number;
 }

@@ -3,7 +3,7 @@ import type { Tool } from '@modelcontextprotocol/client';
 import { isRecord } from '../../contracts/json';
 import { typeNamed } from './keywords';
 import { holdsSchemas, InliningTooLarge, Rewrite } from './rewrite';
-import { flattenRoot } from './root';
+import { flattenRoot, REFUSED_AT_ROOT } from './root';
 import { UnusableSchema, type Schema } from './schema';
 
 const REFERENCE_NESTING = 16;
@@ -13,6 +13,8 @@ const INLINING_ALLOWANCE = 50_000;
 export interface RepairedSchema {
   readonly schema: Tool['inputSchema'];
   readonly repairs: readonly string[];
+  /** The original, if the copy says less: a reference was cut, or the top was flattened. */
+  readonly whole?: Schema;
 }
 
 /** The copy of an input schema that the editor and model providers accept. Throws `UnusableSchema` if there is none. */
@@ -27,8 +29,8 @@ export async function repairSchema(input: unknown): Promise<RepairedSchema> {
   if (!isRecord(input)) throw new UnusableSchema('Its input schema is not a JSON object.');
 
   if (isBareProperties(input)) {
-    const { schema, repairs } = await repairSchema({ type: 'object', properties: input });
-    return { schema, repairs: ['Put its arguments under "properties".', ...repairs] };
+    const repaired = await repairSchema({ type: 'object', properties: input });
+    return { ...repaired, repairs: ['Put its arguments under "properties".', ...repaired.repairs] };
   }
 
   const characters = JSON.stringify(input).length + INLINING_ALLOWANCE;
@@ -36,8 +38,10 @@ export async function repairSchema(input: unknown): Promise<RepairedSchema> {
   for (let nesting = REFERENCE_NESTING; ; nesting = Math.floor(nesting / 2)) {
     const rewrite = new Rewrite(input, { nesting, characters });
     try {
-      const schema = flattenRoot(rewrite.schema(input), rewrite.repairs) as Tool['inputSchema'];
-      return { schema, repairs: [...rewrite.repairs] };
+      const inlined = rewrite.schema(input);
+      const schema = flattenRoot(inlined, rewrite.repairs) as Tool['inputSchema'];
+      const saysLess = rewrite.hasCut || REFUSED_AT_ROOT.some((keyword) => keyword in inlined);
+      return { schema, repairs: [...rewrite.repairs], ...(saysLess && { whole: input }) };
     } catch (error) {
       if (!(error instanceof InliningTooLarge)) throw error;
     }

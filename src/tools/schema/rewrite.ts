@@ -42,6 +42,7 @@ export interface InliningLimits {
 /** One attempt to copy a schema into the form that draft-07 and 2020-12 both accept, with no reference left. */
 export class Rewrite {
   readonly repairs = new Set<string>();
+  hasCut = false;
   private readonly references: References;
   private readonly open: unknown[];
   private inlinedCharacters = 0;
@@ -127,6 +128,7 @@ export class Rewrite {
   private inline(reference: string, depth: number): Schema {
     const target = this.references.resolve(reference);
     if (this.open.includes(target) || this.open.length > this.limits.nesting || depth > INLINE_DEPTH) {
+      this.hasCut = true;
       this.repairs.add('Cut a "$ref" that was recursive or too large: any value is accepted there.');
       const type = isRecord(target) ? typeNamed(target.type) : undefined;
       return type === undefined ? {} : { type };

@@ -14,7 +14,7 @@ import {
 
 const ALTERNATIVES = ['oneOf', 'anyOf'];
 /** Model providers refuse these at the top of a schema. */
-const REFUSED_AT_ROOT = [...ALTERNATIVES, 'allOf', 'not', 'enum', 'const', 'if', 'then', 'else'];
+export const REFUSED_AT_ROOT = [...ALTERNATIVES, 'allOf', 'not', 'enum', 'const', 'if', 'then', 'else'];
 const HINT_CHARACTERS = 1000;
 
 /**
