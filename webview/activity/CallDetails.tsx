@@ -24,7 +24,7 @@ export function CallDetails({ call }: { call: CallRecord }): JSX.Element {
     <>
       {outcome === 'unknown' && (
         <Banner severity="warning">
-          The editor stopped before the answer came. The tool may have run, so check before you repeat it.
+          Its window or command ended before the answer came. The tool may have run, so check before you repeat it.
         </Banner>
       )}
       {details?.result && details.denials && <CallDenials serverKey={serverKey} denials={details.denials} />}
@@ -49,7 +49,12 @@ export function CallDetails({ call }: { call: CallRecord }): JSX.Element {
           <Said title="Logged during the call" text={details.log?.join('\n')} />
         </>
       ) : (
-        <p class="muted">Its arguments and result were kept in memory only, and are gone.</p>
+        <>
+          <Said title="Cause" text={call.cause && revealInvisible(call.cause)} />
+          <p class="muted">
+            Its arguments and result are not here: only the window that made a call keeps them, in memory.
+          </p>
+        </>
       )}
       <div class="actions">
         <Button secondary disabled={outcome === 'running'} onClick={runAgain}>

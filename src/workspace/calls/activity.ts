@@ -67,17 +67,6 @@ export class ActivityLog implements Activity {
     await Promise.all([...this.histories.values()].map(({ opened }) => opened));
   }
 
-  /** @deprecated Use `follow`. */
-  async open(directory: string): Promise<void> {
-    if (this.histories.size === 0 && !this.isClosed) this.histories.set(directory, this.openHistory(directory));
-    await this.takeOverEarlier();
-  }
-
-  /** @deprecated Use `follow`. */
-  async takeOverEarlier(): Promise<void> {
-    await Promise.all([...this.histories.values()].map(({ opened }) => opened));
-  }
-
   records(): readonly CallRecord[] {
     const others = [...this.histories.values()].flatMap((history) => history.records());
     const own = [...this.journals.values()].flatMap(({ records }) => [...records.values()]);
