@@ -1,6 +1,6 @@
 import type { CatalogRow, Listing, Provenance } from '../contracts/catalog';
 import { USER_SCOPE_ID, type Scope } from '../contracts/identity';
-import { wordMatcher } from '../workspace/published/toolLists';
+import { wordMatcher } from '../contracts/wordMatcher';
 import { isInstanceOf, isUpdateFor } from './installed';
 import type { Job } from './job';
 import { pinOf } from './packages/pin';

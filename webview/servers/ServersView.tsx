@@ -3,6 +3,7 @@ import { useLayoutEffect } from 'preact/hooks';
 import type { Routes } from '../../src/contracts/messages';
 import type { ServerList, ServerRow } from '../../src/contracts/messages/servers';
 import { stateWords, unreadableFiles } from '../../src/contracts/status';
+import { wordMatcher } from '../../src/contracts/wordMatcher';
 import { useUpdates } from '../catalog/ServerUpdate';
 import { navigate, runCommand, useDraft, useLive, useRequest } from '../shell';
 import { Button, EmptyState, LinkButton, Pending, SearchBox, ShowMore } from '../ui';
@@ -48,7 +49,8 @@ function Servers({ servers, overview, revealed }: ServerList & { readonly reveal
     setLimit(Math.max(limit, servers.findIndex(({ key }) => key === revealed) + 1));
   }, [revealed]);
 
-  const found = servers.filter((server) => matches(server, query));
+  const matches = wordMatcher(query);
+  const found = servers.filter((server) => matches(searchedText(server)));
   const shown = found.slice(0, limit);
   const waiting = shown.flatMap(({ approval }) => approval ?? []);
   const scopes = new Map(shown.map(({ scope }) => [scope.id, scope]));
@@ -93,13 +95,8 @@ function Servers({ servers, overview, revealed }: ServerList & { readonly reveal
   );
 }
 
-function matches({ label, target = '', state, problem, scope, source }: ServerRow, query: string): boolean {
-  const text =
-    `${label} ${target} ${stateWords({ state, problem })} ${scope.name} ${source.layer === 'shared' ? '' : source.name}`.toLowerCase();
-  return query
-    .toLowerCase()
-    .split(/\s+/)
-    .every((word) => text.includes(word));
+function searchedText({ label, target = '', state, problem, scope, source }: ServerRow): string {
+  return `${label} ${target} ${stateWords({ state, problem })} ${scope.name} ${source.layer === 'shared' ? '' : source.name}`;
 }
 
 function NoServers({ hasOffers }: { readonly hasOffers: boolean }): JSX.Element {
