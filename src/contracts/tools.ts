@@ -46,6 +46,8 @@ export interface ToolRow {
   /** Missing when withheld. */
   readonly name?: string;
   readonly definition?: Tool;
+  /** As the server wrote them, where `definition` leaves something out. */
+  readonly written?: Partial<Record<'inputSchema' | 'outputSchema', Record<string, unknown>>>;
   readonly appOnly?: boolean;
   /** `off` is the user's switch, `held` waits for a review, `withheld` could not be repaired. */
   readonly state: 'on' | 'off' | 'held' | 'withheld';

@@ -77,7 +77,7 @@ function itemOf(
   };
 }
 
-export function detailOf(workspace: Workspace, server: ServerStatus, row: ToolRow): ToolDetail {
+export function detailOf(workspace: Workspace, server: ServerStatus, row: ToolRow): Omit<ToolDetail, 'form'> {
   const { name, state, change, notes, definition } = row;
   const schema = definition?.inputSchema ?? {};
   return {

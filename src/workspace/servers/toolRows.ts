@@ -72,6 +72,7 @@ export function rowsOf(
       tokens,
       state: stateOf(toolName),
       notes: list?.usable[index]?.repairs ?? [],
+      written: list?.usable[index]?.written,
       change: difference && (difference.pinned === undefined ? 'new' : 'changed'),
       permission: permissions.exceptionFor(toolName),
     };
