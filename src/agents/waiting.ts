@@ -1,7 +1,7 @@
 // What keeps servers from a caller, in the words of a command line.
 import type { ServerKey } from '../contracts/identity';
 import { offersFix, PatchbayError, problemOf, type Fix, type Problem } from '../contracts/problem';
-import { unreadableFiles, type ServerStatus } from '../contracts/status';
+import { misplacedEntries, unreadableFiles, type ServerStatus } from '../contracts/status';
 import { count } from '../contracts/text';
 import type { Workspace } from '../workspace/types';
 
@@ -48,7 +48,9 @@ export function obstacleOf({ state, problem, key }: ServerStatus, workspace: Wor
 }
 
 export function fileProblems(workspace: Workspace): string[] {
-  return unreadableFiles(workspace.overview()).map(({ path, error: { line, message }, awaitsConsent }) => {
+  const overview = workspace.overview();
+  const misplaced = misplacedEntries(overview).map((file) => ({ ...file, error: file.misplaced }));
+  return [...unreadableFiles(overview), ...misplaced].map(({ path, error: { line, message }, awaitsConsent }) => {
     const next = awaitsConsent ? ' The user can give that with: patchbay approve' : '';
     return `${line ? `${path}:${line}` : path}: ${message}${next}`;
   });

@@ -166,6 +166,16 @@ export interface JobStatus {
   readonly step: JobStep;
 }
 
+/** A listing's server in `mcp.json`. Whether that is approved or connected, only its own status says. */
+export interface Installed {
+  readonly key: ServerKey;
+  readonly update?: string;
+  readonly canSetUp: boolean;
+  /** It is off, and lacks an answer that it needs. */
+  readonly isUnfinished?: boolean;
+  readonly canSandbox?: boolean;
+}
+
 /** A listing as the view shows it. */
 export interface CatalogRow {
   readonly ref: string;
@@ -177,8 +187,9 @@ export interface CatalogRow {
   readonly hasHash: boolean;
   /** Of the installed local server, else of an install. One that is off with no obstacle is on offer. */
   readonly sandbox?: { readonly isOn: boolean; readonly obstacle?: string };
-  /** The server in `mcp.json`. Whether that is approved or connected, only its own status says. */
-  readonly installed?: { readonly key: ServerKey; readonly update?: string; readonly canSetUp: boolean };
+  readonly installed?: Installed;
+  /** Its further servers, such as one for another folder. */
+  readonly others?: readonly Installed[];
   readonly job?: JobStatus;
 }
 

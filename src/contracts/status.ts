@@ -153,6 +153,8 @@ export interface LayerStatus extends LayerFile {
   /** The file cannot be read, and its servers come from the last version that could. */
   readonly usingLastGood: boolean;
   readonly serverCount: number;
+  /** The file can be read, but has entries where they are not used, as after a stray brace. */
+  readonly misplaced?: FileError;
   /** For an included file: the file that names it, and how. */
   readonly includedBy?: { readonly path: string; readonly as: string };
   /** Where it lies outside the folder, while it waits for the user's consent to be read. */
@@ -170,6 +172,14 @@ export function unreadableFiles({
 }: Pick<Overview, 'files'>): (LayerStatus & { error: FileError; scope: Scope })[] {
   return files.flatMap(({ scope, layers }) =>
     layers.flatMap(({ error, ...file }) => (error ? [{ ...file, error, scope }] : [])),
+  );
+}
+
+export function misplacedEntries({
+  files,
+}: Pick<Overview, 'files'>): (LayerStatus & { misplaced: FileError; scope: Scope })[] {
+  return files.flatMap(({ scope, layers }) =>
+    layers.flatMap(({ misplaced, ...file }) => (misplaced ? [{ ...file, misplaced, scope }] : [])),
   );
 }
 

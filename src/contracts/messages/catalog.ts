@@ -18,7 +18,7 @@ export const catalogMessages = {
   'catalog.sandboxOffer': takes(z.object({ key })).streams<{ readonly offer?: { ref: string; name: string } }>(),
 
   /** These four answer when the job ends. Cancelling the request leaves the job running. */
-  'catalog.install': takes(z.object({ ref, scopeId })).returns(),
+  'catalog.install': takes(z.object({ ref, scopeId, another: z.boolean().optional() })).returns(),
   'catalog.setUp': takes(z.object({ ref, key })).returns(),
   'catalog.update': takes(z.object({ ref, key })).returns(),
   'catalog.sandbox': takes(z.object({ ref, key })).returns(),

@@ -17,6 +17,7 @@ export interface OpenedServer {
   readonly exposed: readonly string[];
   /** The entry has changed on disk since it was opened. */
   readonly isStale: boolean;
+  readonly isRemoved?: boolean;
 }
 
 /** The filled form, or the names to pick from when the text has several servers. */

@@ -1,4 +1,11 @@
-import { needsAttention, stateWords, unreadableFiles, type Overview, type ServerStatus } from '../../contracts/status';
+import {
+  misplacedEntries,
+  needsAttention,
+  stateWords,
+  unreadableFiles,
+  type Overview,
+  type ServerStatus,
+} from '../../contracts/status';
 import { clip, count } from '../../contracts/text';
 import { plainLabel } from '../plainText';
 
@@ -17,6 +24,7 @@ export function attentionLines(servers: readonly ServerStatus[], overview: Overv
       ({ name, scope, awaitsConsent }) =>
         `${name} (${scope.name}) ${awaitsConsent ? 'waits for your consent' : 'cannot be read'}`,
     ),
+    ...misplacedEntries(overview).map(({ name, scope }) => `${name} (${scope.name}) has entries that are not used`),
     ...servers.filter(needsAttention).map(({ label, state, problem, changedTools }) => {
       const isUsable = state === 'connected' || state === 'idle';
       return `${clip(label, 60)}: ${isUsable ? count(changedTools, 'changed tool') : stateWords({ state, problem })}`;

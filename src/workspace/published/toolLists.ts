@@ -3,10 +3,13 @@ import { memo, memoEach } from '../../contracts/memo';
 import type { Page, ToolDetail, ToolGroup, ToolItem } from '../../contracts/messages/tools';
 import type { ServerStatus } from '../../contracts/status';
 import type { ToolRow } from '../../contracts/tools';
+import { wordMatcher } from '../../contracts/wordMatcher';
 import { clipWithCount } from '../../tools/clipWithCount';
 import { parametersOf } from '../../tools/parameters';
 import { summaryOf } from '../../tools/summary';
 import type { Workspace } from '../types';
+
+export { wordMatcher };
 
 const SEARCHED_CHARACTERS = 1000;
 const SHOWN_CHARACTERS = 50_000;
@@ -56,14 +59,6 @@ export function listTools(
   }
   const found = [...byName, ...byDescription];
   return { items: found.slice(0, limit).map(([server, row]) => itemOf(server, row)), total: found.length };
-}
-
-export function wordMatcher(query: string): (text: string) => boolean {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  return (text) => {
-    const lowered = text.toLowerCase();
-    return words.every((word) => lowered.includes(word));
-  };
 }
 
 function itemOf(
