@@ -47,6 +47,8 @@ export interface Problem {
   /** The best one first. */
   readonly fixes?: readonly Fix[];
   readonly stderr?: readonly string[];
+  /** A watched server has crashed, and the next save starts it again. */
+  readonly awaitsSave?: true;
   /** The server's own JSON-RPC error, for callers that relay it. */
   readonly rpc?: { readonly code: number; readonly data?: unknown };
 }

@@ -37,6 +37,7 @@ export const STATE_WORDS: Readonly<Record<ServerState, string>> = {
 };
 
 export function stateWords({ state, problem }: Pick<ServerStatus, 'state' | 'problem'>): string {
+  if (problem?.awaitsSave) return 'Failed, waits for a save';
   return problem?.kind === 'key-refused' ? 'Key refused' : STATE_WORDS[state];
 }
 
@@ -55,7 +56,7 @@ export interface ApprovalRequest {
 
 /** A trouble that leaves the server usable. */
 export interface ServerWarning {
-  readonly kind: 'refresh' | 'subscription' | 'output' | 'storage';
+  readonly kind: 'refresh' | 'subscription' | 'output' | 'storage' | 'watch';
   readonly message: string;
 }
 
@@ -81,7 +82,7 @@ export interface ServerStatus extends Provenance {
   readonly state: ServerState;
   /** Why it waits or failed. */
   readonly problem?: Problem;
-  /** While starting. */
+  /** While starting, or waiting to restart. */
   readonly progress?: { readonly step: string; readonly stderr: readonly string[] };
   readonly warnings: readonly ServerWarning[];
   readonly approval?: ApprovalRequest;

@@ -156,6 +156,8 @@ export const FORMATS = {
   tools: version1(
     z.object({
       approval: text,
+      /** For a watched server: a digest of its files as they were then. */
+      sources: optionalText,
       digest: text,
       capabilities: z.custom<ServerCapabilities>(isRecord),
       instructions: optionalText,
