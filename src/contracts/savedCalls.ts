@@ -1,0 +1,24 @@
+export const SAVED_CALL_NAME_CHARACTERS = 100;
+
+/** A call in `calls.json`. Holds no credential. */
+export interface SavedCall {
+  readonly name: string;
+  readonly toolName: string;
+  /** The arguments as indented JSON, with a mask in the place of each credential. */
+  readonly json: string;
+  /** Changes with all of the above. Whatever acts on a call names it by this, and so acts on what was shown. */
+  readonly revision: string;
+  /** Why its entry in the file is no call. */
+  readonly fault?: string;
+  /** `missing` if it has masks, and this machine does not have what they stand for. */
+  readonly credentials: 'none' | 'kept' | 'missing';
+  /** `outdated` was chosen for other arguments or another tool, and is off. */
+  readonly afterRestart: 'on' | 'off' | 'outdated';
+}
+
+export interface SavedCallList {
+  readonly calls: readonly SavedCall[];
+  readonly path: string;
+  /** Why the file cannot be read. */
+  readonly problem?: string;
+}
