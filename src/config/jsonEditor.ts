@@ -1,5 +1,6 @@
 import type { Edit, Node } from 'jsonc-parser';
 import type { FieldPath } from '../contracts/config';
+import { stringifyExact } from '../contracts/exactJson';
 import { canonicalJson, isRecord } from '../contracts/json';
 import { endOf, nodeAt, parseJsonTree, propertiesOf, propertyOf, valueOfNode } from './jsonTree';
 
@@ -178,7 +179,7 @@ export class JsonEditor {
 
   /** On one line when there is no `indent`. */
   private render(value: unknown, indent: string | undefined): string {
-    if (!Array.isArray(value) && !isRecord(value)) return JSON.stringify(value);
+    if (!Array.isArray(value) && !isRecord(value)) return stringifyExact(value);
     const isList = Array.isArray(value);
     const items = Object.entries(value)
       .filter(([, item]) => item !== undefined)

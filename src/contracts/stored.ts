@@ -146,10 +146,14 @@ export const FORMATS = {
       earlierSampling: z.optional(listOf(text)),
       /** The `configHash` that may run without its sandbox on this machine. */
       unconfined: optionalText,
+      /** The saved calls that the user lets run after each restart: each one's name, and a digest of what it sends. */
+      afterRestart: z.optional(pairs),
       /** Here so that it follows a rename, and goes with the server. */
       origin: z.optional(z.object({ source: optionalText, name: text, digests: pairs })),
     }),
   ),
+  /** In the secret storage: a saved call's arguments with their credentials, and what they were entered for. */
+  callCredentials: version1(z.object({ content: text, target: optionalText, arguments: z.custom<object>(isRecord) })),
   /** Each tool's name and `pinText`, as first seen or last accepted. A tool that vanishes keeps its pin. */
   pins: version1(pairs),
   /** What a server last offered under the `approval` of this hash, redacted. Only a cache, like its prompts. */

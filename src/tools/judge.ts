@@ -36,7 +36,11 @@ export async function judgeTools(tools: readonly Listed[]): Promise<JudgedTools>
  * The copy has no `outputSchema`, since a model's result carries its structured content as text,
  * and no `execution`, since Patchbay follows a task itself and its callers make an ordinary call.
  */
-function describe(tool: Listed, name: string, { schema: inputSchema, repairs, whole }: RepairedSchema): UsableTool {
+function describe(
+  tool: Listed,
+  name: string,
+  { schema: inputSchema, repairs, places, whole }: RepairedSchema,
+): UsableTool {
   const outputSchema = isTyped(tool.outputSchema) ? tool.outputSchema : undefined;
   const title = textOf(tool.title);
   const description = textOf(tool.description) ?? title ?? name;
@@ -55,6 +59,7 @@ function describe(tool: Listed, name: string, { schema: inputSchema, repairs, wh
     },
     repairs: [...repairs, ...notesOn(tool)],
     ...((whole ?? outputSchema) && { written: { inputSchema: whole, outputSchema } }),
+    places,
     appOnly: Array.isArray(visibility) && !visibility.includes('model'),
     tokens: estimateTokens(JSON.stringify({ name, description, inputSchema })),
   };

@@ -9,6 +9,8 @@ export interface UsableTool {
   readonly repairs: readonly string[];
   /** As the server wrote them, where the copy leaves something out: for forms and checks, and never for a model. */
   readonly written?: { readonly inputSchema?: Schema; readonly outputSchema?: Schema };
+  /** Where in the input schema a repair was made, as JSON pointers. */
+  readonly places?: ReadonlyMap<string, ReadonlySet<string>>;
   readonly appOnly: boolean;
   readonly tokens: number;
 }

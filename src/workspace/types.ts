@@ -106,6 +106,12 @@ export interface NewServer extends ServerDraft {
   readonly over?: { readonly entry: ServerEntry; readonly by: 'user' | 'program' };
 }
 
+export interface Rename {
+  readonly from: ServerKey;
+  readonly formerId: string;
+  readonly to: ServerKey;
+}
+
 /** Each is all or nothing, and resolves once `servers()` shows the change. None of them approves anything. */
 export interface Edits {
   /** The entry as written, which may hold credentials in plain text. */
@@ -126,6 +132,8 @@ export interface Edits {
   setSecret(key: ServerKey, name: string, value: string): Promise<void>;
   /** Call it before saving this draft. Resolves to a function that takes back that change, and no later one. */
   checkpoint(key: ServerKey, draft: ServerDraft): Promise<() => Promise<void>>;
+  /** For a `replace` that gave a server another name. A name changed in the file is a removal and a new server. */
+  readonly onDidRename: Event<Rename>;
 }
 
 /** Call these only for a click on what the user was shown. */

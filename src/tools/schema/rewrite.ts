@@ -43,6 +43,9 @@ export interface InliningLimits {
 export class Rewrite {
   readonly repairs = new Set<string>();
   hasCut = false;
+  /** Where each repair was made, as JSON pointers into the server's schema. */
+  readonly places = new Map<string, Set<string>>();
+  private place = '#';
   private readonly references: References;
   private readonly open: unknown[];
   private inlinedCharacters = 0;
@@ -63,22 +66,39 @@ export class Rewrite {
     for (const [keyword, item] of Object.entries(this.modernize(value))) {
       if (DROPPED.has(keyword)) continue;
       const mended = this.keyword(keyword, item, depth + 1);
-      if (mended === undefined) this.repairs.add(`Left out an invalid "${keyword}".`);
+      if (mended === undefined) this.note(`Left out an invalid "${keyword}".`);
       else entries.push([keyword, mended]);
     }
     const own = this.spellOut(Object.fromEntries(entries));
     const reference = REFERENCE_KEYWORDS.map((keyword) => value[keyword]).find((item) => typeof item === 'string');
     const schema = reference === undefined ? own : mergeSchemas([this.inline(reference, depth), own]);
     if (!typesOf(schema).includes('array') || schema.items) return schema;
-    this.repairs.add('Gave "items" to an array that had none.');
+    this.note('Gave "items" to an array that had none.');
     return { ...schema, items: {} };
+  }
+
+  private note(repair: string): void {
+    this.repairs.add(repair);
+    this.places.set(repair, (this.places.get(repair) ?? new Set<string>()).add(this.place));
+  }
+
+  private schemaAt(place: string, value: unknown, depth: number): Schema {
+    const outer = this.place;
+    this.place = place;
+    const schema = this.schema(value, depth);
+    this.place = outer;
+    return schema;
+  }
+
+  private below(...steps: readonly (string | number)[]): string {
+    return [this.place, ...steps.map((step) => String(step).replaceAll('~', '~0').replaceAll('/', '~1'))].join('/');
   }
 
   /** The editor rounds a schema's numbers, and leaves its text alone. */
   private spellOut(schema: Schema): Schema {
     const long = COPIED_BY_MODELS.filter((keyword) => holdsExactNumber(schema[keyword]));
     if (long.length === 0) return schema;
-    this.repairs.add('Repeated long numbers in a description, since the editor rounds them.');
+    this.note('Repeated long numbers in a description, since the editor rounds them.');
     const digits = long.map((keyword) => `${keyword} ${stringifyExact(schema[keyword])}`).join(', ');
     const lead = typeof schema.description === 'string' ? `${schema.description} ` : '';
     return { ...schema, description: `${lead}Exact digits: ${digits}.` };
@@ -94,16 +114,17 @@ export class Rewrite {
   private keyword(keyword: string, value: unknown, depth: number): unknown {
     if (SCHEMA_OR_FLAG.has(keyword) && typeof value === 'boolean') return value;
     if (SCHEMA_OR_FLAG.has(keyword) || ONE_SCHEMA.has(keyword)) {
-      return value === null ? undefined : this.schema(value, depth);
+      return value === null ? undefined : this.schemaAt(this.below(keyword), value, depth);
     }
     if (SCHEMA_LIST.has(keyword)) {
-      return Array.isArray(value) && value.length > 0 ? value.map((item) => this.schema(item, depth)) : undefined;
+      if (!Array.isArray(value) || value.length === 0) return undefined;
+      return value.map((item, index) => this.schemaAt(this.below(keyword, index), item, depth));
     }
     if (SCHEMA_MAP.has(keyword)) return isRecord(value) ? this.schemaMap(keyword, value, depth) : undefined;
 
     const mend = VALUE_KEYWORDS.get(keyword);
     const mended = mend ? mend(value) : value;
-    if (mended !== undefined && mended !== value) this.repairs.add(`Corrected an invalid "${keyword}".`);
+    if (mended !== undefined && mended !== value) this.note(`Corrected an invalid "${keyword}".`);
     return mended;
   }
 
@@ -112,7 +133,9 @@ export class Rewrite {
     return Object.fromEntries(
       Object.entries(map).map(([name, item]) => [
         name,
-        keyword === 'dependencies' && Array.isArray(item) ? names(item) : this.schema(item, depth),
+        keyword === 'dependencies' && Array.isArray(item)
+          ? names(item)
+          : this.schemaAt(this.below(keyword, name), item, depth),
       ]),
     );
   }
@@ -120,7 +143,7 @@ export class Rewrite {
   /** Providers want an object wherever a schema stands. */
   private standIn(value: unknown): Schema {
     if (typeof value === 'boolean') return value ? {} : { not: {} };
-    this.repairs.add('Replaced something that was not a schema.');
+    this.note('Replaced something that was not a schema.');
     const type = value === null ? undefined : typeNamed(value);
     return type === undefined ? {} : this.schema({ type });
   }
@@ -129,15 +152,15 @@ export class Rewrite {
     const target = this.references.resolve(reference);
     if (this.open.includes(target) || this.open.length > this.limits.nesting || depth > INLINE_DEPTH) {
       this.hasCut = true;
-      this.repairs.add('Cut a "$ref" that was recursive or too large: any value is accepted there.');
+      this.note('Cut a "$ref" that was recursive or too large: any value is accepted there.');
       const type = isRecord(target) ? typeNamed(target.type) : undefined;
       return type === undefined ? {} : { type };
     }
     this.inlinedCharacters += JSON.stringify(target).length;
     if (this.inlinedCharacters > this.limits.characters) throw new InliningTooLarge();
-    this.repairs.add('Inlined "$ref".');
+    this.note('Inlined "$ref".');
     this.open.push(target);
-    const inlined = this.schema(target, depth);
+    const inlined = this.schemaAt(reference, target, depth);
     this.open.pop();
     return inlined;
   }
@@ -147,7 +170,7 @@ export class Rewrite {
     for (const [repair, modernize] of OLD_FORMS) {
       const modern = modernize(schema);
       if (modern === undefined) continue;
-      this.repairs.add(repair);
+      this.note(repair);
       schema = modern;
     }
     return schema;

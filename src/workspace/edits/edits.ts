@@ -6,6 +6,7 @@ import { secretNames } from '../../config/template';
 import type { ConfigEntry } from '../../config/types';
 import { Queue } from '../../contracts/async';
 import type { ServerDraft, ServerEntry } from '../../contracts/config';
+import { Emitter } from '../../contracts/events';
 import { serverKey, type Scope, type ServerKey } from '../../contracts/identity';
 import { canonicalJson } from '../../contracts/json';
 import type { EditTarget } from '../../contracts/layers';
@@ -22,10 +23,12 @@ import { reverted } from './reverted';
 import type { WorkspaceServer } from '../servers/server';
 import { offerToDeleteShared, revoker } from './signOut';
 import { withToolsSwitched } from '../servers/toolRows';
-import type { Edits, NewServer, Replaces, Trial } from '../types';
+import type { Edits, NewServer, Rename, Replaces, Trial } from '../types';
 
 /** Changes that span a file and the vault, each all or nothing. */
 export class ServerEdits implements Edits {
+  private readonly renames = new Emitter<Rename>();
+  readonly onDidRename = this.renames.event;
   private readonly queue = new Queue();
 
   constructor(
@@ -194,7 +197,10 @@ export class ServerEdits implements Edits {
     const commit = (): Promise<string[]> =>
       this.commit(scope, [withoutUnused(change, old, entry, target)], [replacement]);
     const leftBehind = await (isRenamed ? from.holdingRefresh(commit) : commit());
-    if (isRenamed) await this.tidyAfter(old);
+    if (isRenamed) {
+      this.renames.fire({ from: old.key, formerId: old.config.id, to: key });
+      await this.tidyAfter(old);
+    }
     await Promise.all([this.saved([key]), revoker(this.context, id)(leftBehind)]);
     return key;
   }
