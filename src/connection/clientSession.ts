@@ -113,7 +113,9 @@ export class ClientSession {
   close(reason: unknown): Promise<void> {
     if (!this.closing) {
       this.closing = Promise.resolve().then(() => this.channel.close());
-      this.controller.abort(explain(reason, this.options));
+      const cause = explain(reason, this.options);
+      this.controller.abort(cause);
+      this.options.trace?.()?.record({ kind: 'event', title: 'Connection closed', body: cause.message });
     }
     return this.closing;
   }

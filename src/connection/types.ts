@@ -18,6 +18,7 @@ import type { Log, Redact } from '../contracts/ports';
 import type { Problem } from '../contracts/problem';
 import type { Denial } from '../contracts/sandbox';
 import type { ReportStep, ServerWarning } from '../contracts/status';
+import type { Tracer } from './wire/traffic';
 
 /** Answers a server's questions, in either era. A missing member means that there is nobody to ask. */
 export interface Answerer {
@@ -130,6 +131,7 @@ export interface LinkOptions {
   readonly privateHome?: string;
   readonly onDenial?: (denial: Denial) => void;
   readonly warn?: (message: string) => void;
+  readonly trace?: Tracer;
   /** Gets the values of the server's cookies whenever it sets one, to mask them. */
   readonly onCookies?: (values: readonly string[]) => void;
   /** Adds OAuth to the requests for the MCP endpoint. A `PatchbayError` from it reaches the caller as it is. */

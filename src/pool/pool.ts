@@ -15,6 +15,7 @@ import type { Vault } from '../trust/vault';
 import { DenialLog } from './denialLog';
 import { Instance, type InstanceOptions } from './instance';
 import { redactingLog } from './redactingLog';
+import type { Holder, Trace } from './trace/trace';
 
 /** What a lease is for. Its functions are asked at each use, so a change in their answers restarts nothing. */
 export interface Terms extends Pick<InstanceOptions, 'keys'> {
@@ -23,6 +24,8 @@ export interface Terms extends Pick<InstanceOptions, 'keys'> {
   /** Masked in the output of every server while it lasts. */
   readonly credentials: readonly string[];
   readonly capabilities: ClientCapabilities;
+  /** Tells a server's instances apart in its trace. */
+  readonly holder?: Holder;
   /** No other lease gets its instance. */
   readonly isPrivate: boolean;
   /** For the questions that no call raised. */
@@ -62,6 +65,7 @@ interface Lineage {
   readonly denials: DenialLog;
   readonly tenancies: Set<Tenancy>;
   ended: Promise<unknown>;
+  tracing?: { readonly trace: Trace; readers: number };
 }
 
 /** Owns the processes and HTTP sessions of one host. An instance lives while it is leased. */
@@ -84,6 +88,21 @@ export class Pool {
 
   denialsOf(key: ServerKey): DenialLog {
     return this.lineageOf(key).denials;
+  }
+
+  /** Records the traffic of the server's present and later instances, until the signal of its last reader aborts. */
+  async openTrace(key: ServerKey, signal: AbortSignal): Promise<Trace> {
+    const { Trace } = await import('./trace/trace');
+    signal.throwIfAborted();
+    const lineage = this.lineageOf(key);
+    const tracing = (lineage.tracing ??= { trace: new Trace(lineage.masks), readers: 0 });
+    tracing.readers++;
+    signal.addEventListener('abort', () => {
+      if (--tracing.readers > 0) return;
+      lineage.tracing = undefined;
+      tracing.trace.clear();
+    });
+    return tracing.trace;
   }
 
   /** The folder that a sandboxed server keeps between runs. */
@@ -153,6 +172,8 @@ export class Pool {
     const { masks } = lineage;
     const leases: Tenancy['leases'] = new Map();
     const oldest = (): Terms => leases.keys().next().value ?? first;
+    const holder = (): Holder | undefined =>
+      ([...leases.keys()].find((terms) => terms.holder?.role === 'window') ?? oldest()).holder;
     const log = redactingLog(() => oldest().log(), masks.redactDiagnostics);
     const instance = new Instance({
       ...{ launch, keys, capabilities, masks, host: this.host, vault: this.vault.of(key) },
@@ -170,6 +191,7 @@ export class Pool {
         await lineage.ended;
       },
       log,
+      trace: () => lineage.tracing?.trace.recorderFor(holder()),
       privateHome: this.privateHomeOf(key),
       onDenial: (denial) => {
         if (lineage.denials.add({ ...denial, target: masks.redact(denial.target) })) log.warn(describeDenial(denial));

@@ -1,4 +1,5 @@
 import type { SignInSession } from '../connection/oauth/types';
+import type { Tracer } from '../connection/wire/traffic';
 import { once } from '../contracts/async';
 import { Emitter, type Disposable } from '../contracts/events';
 import { signsInAsService, type KeySource, type Launch } from '../contracts/launch';
@@ -14,6 +15,7 @@ interface SignInOptions {
   readonly masks: ServerMasks;
   readonly log: Log;
   readonly warn: (message: string) => void;
+  readonly trace?: Tracer;
 }
 
 /** An instance's sign-in. The code for it loads only once a sign-in is stored or the server is contacted. */
@@ -50,10 +52,10 @@ export class SignIn implements Disposable {
   }
 
   readonly session = once(async (): Promise<SignInSession> => {
-    const { launch, keys, vault, masks, log, warn } = this.options;
+    const { launch, keys, vault, masks, log, warn, trace } = this.options;
     if (launch.kind !== 'remote') throw failure('config', 'Only a remote server has a sign-in.');
     const options = {
-      ...{ launch, log, warn, storage: vault.signIns, lockPath: vault.oauthLockPath },
+      ...{ launch, log, warn, trace, storage: vault.signIns, lockPath: vault.oauthLockPath },
       redact: masks.redactDiagnostics,
       onCredential: (value: string) => masks.noteIssued(value),
     };

@@ -19,6 +19,7 @@ import { Deadline, waitAtMost } from '../deadline';
 import { oversizeMessage } from '../oversize';
 import { Decoder } from '../wire/decoder';
 import type { Note } from '../wire/notes';
+import type { Wiretap } from '../wire/wiretap';
 import { Bodies } from './bodies';
 import { endpointOf } from './endpoint';
 import { excuseRefusal } from './status';
@@ -52,8 +53,9 @@ export class SseChannel implements Channel {
     fetch: FetchLike,
     private readonly note: Note,
     private readonly isGuess: boolean,
+    tap?: Wiretap,
   ) {
-    this.decoder = new Decoder(note);
+    this.decoder = new Decoder(note, tap);
     const url = requestUrlOf(launch.url);
     const bodies = new Bodies(this.decoder, (data) => {
       const endpoint = endpointOf(data, url, note);

@@ -24,6 +24,7 @@ import { waitAtMost } from '../deadline';
 import { ownFailureIn } from '../errors';
 import { Decoder } from '../wire/decoder';
 import type { Note } from '../wire/notes';
+import type { Wiretap } from '../wire/wiretap';
 import { Bodies } from './bodies';
 import { ChangeStream } from './changeStream';
 import { excuseRefusal, ForgottenSession, isSameRefusal, isSessionRefusal, rpcErrorIn } from './status';
@@ -72,6 +73,7 @@ export class StreamableChannel implements Channel {
     private readonly launch: RemoteLaunch,
     private readonly fetch: FetchLike,
     private readonly note: Note,
+    private readonly tap?: Wiretap,
   ) {
     this.url = requestUrlOf(launch.url);
   }
@@ -129,7 +131,7 @@ export class StreamableChannel implements Channel {
     this.method = message.method;
     const sessionId = isHandshake ? undefined : this.sessionId;
     const guard = this.guardOf?.(relatedRequestId);
-    const decoder = new Decoder(this.note);
+    const decoder = new Decoder(this.note, this.tap);
     decoder.expectAnswerTo(message);
     let onEndpoint: (() => void) | undefined;
     const bodies = new Bodies(decoder, () => onEndpoint?.());
@@ -156,8 +158,9 @@ export class StreamableChannel implements Channel {
         this.requests.delete(message.id);
         for (const id of asked) this.origins.delete(id);
         void leg.close();
-        if (error === undefined || linger) resolve();
-        else void this.requestFailure(error, message.id, sessionId, guard !== undefined).then(reject);
+        if (error === undefined || linger) return resolve();
+        this.tap?.unanswered(message.id, error);
+        void this.requestFailure(error, message.id, sessionId, guard !== undefined).then(reject);
       };
       if (!this.hasSpokenMcp)
         onEndpoint = () => end(failure('protocol', ONLY_SSE, { action: 'edit-config', field: 'transport' }));
@@ -220,7 +223,8 @@ export class StreamableChannel implements Channel {
   }
 
   private async refusalOfListing(sessionId: string): Promise<unknown> {
-    const leg = this.openLeg({ sessionId });
+    const bodies = new Bodies(new Decoder(this.note, this.tap));
+    const leg = this.openLeg({ sessionId, fetch: async (url, init) => bodies.read(await this.fetch(url, init)) });
     let refusal: unknown;
     const sent = leg.send({ jsonrpc: '2.0', id: randomUUID(), method: 'tools/list' });
     await waitAtMost(
@@ -247,7 +251,7 @@ export class StreamableChannel implements Channel {
 
   /** The leg that sends `notifications/initialized` goes on to open the stream of changes, and keeps it open. */
   private async listen(message: JSONRPCMessage): Promise<void> {
-    const bodies = new Bodies(new Decoder(this.note));
+    const bodies = new Bodies(new Decoder(this.note, this.tap));
     const fetch: FetchLike = async (url, init) => bodies.read(await this.fetch(url, init));
     const stream = new ChangeStream(fetch, (event) => {
       if (this.listener === leg) this.events.fire(event);

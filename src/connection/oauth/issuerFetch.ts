@@ -6,7 +6,9 @@ import { requestUrlOf, SOCKET_ORIGIN, socketOf } from '../../contracts/serverUrl
 import { count } from '../../contracts/text';
 import { Deadline } from '../deadline';
 import { createFetch, readBounded } from '../http/fetch';
+import type { Tracer } from '../wire/traffic';
 import { isSecureUrl, placeOf } from './secureUrl';
+import { traceRequest } from './tracedSteps';
 
 const ANSWER_MIB = 1;
 
@@ -18,6 +20,7 @@ export interface Patience {
 interface IssuerFetchOptions extends Patience {
   /** Approved by the user, so its own metadata may be read over plain HTTP. */
   readonly serverUrl: string;
+  readonly trace?: Tracer;
 }
 
 /** Reaches both the server, which may be on a socket, and its issuer. */
@@ -30,21 +33,26 @@ export function createSignInFetch({ url, ca }: RemoteLaunch): FetchLike {
  * The fetch for metadata, registration and tokens. It knows nothing of the server's configured headers, has a deadline
  * and a size limit, and throws for a passing failure, so that no such answer is read as a verdict on the tokens.
  */
-export function issuerFetch(fetch: FetchLike, { serverUrl, requestSeconds, signal }: IssuerFetchOptions): FetchLike {
+export function issuerFetch(fetch: FetchLike, { serverUrl, trace, ...patience }: IssuerFetchOptions): FetchLike {
   return async (address, init = {}) => {
     const url = new URL(address);
     const isRead = (init.method ?? 'GET') === 'GET';
     if (!(isRead && url.origin === requestUrlOf(serverUrl).origin)) requireSecure(url);
-    return answeredInTime(url, { requestSeconds, signal }, async (stop) => {
+    const step = traceRequest(trace, url, init);
+    const { status, headers, body } = await answeredInTime(url, patience, async (stop) => {
       const response = await fetch(url, { ...init, signal: stop });
       const body = await readBounded(response, ANSWER_MIB, `${url.origin} answered a sign-in request with`);
-      const { status, headers } = response;
-      // Discovery takes a proxy's 502 as "not at this path", and tries the next.
-      if (status === 429 || (status >= 500 && !(isRead && status === 502))) {
-        throw failure('transport', `${url.origin} answered HTTP ${status} to a sign-in request. Try again later.`);
-      }
-      return new Response(body.length > 0 ? body : null, { status, headers });
+      return { status: response.status, headers: response.headers, body };
+    }).catch((error: unknown) => {
+      step?.failed(error);
+      throw error;
     });
+    step?.answered(status, body);
+    // Discovery takes a proxy's 502 as "not at this path", and tries the next.
+    if (status === 429 || (status >= 500 && !(isRead && status === 502))) {
+      throw failure('transport', `${url.origin} answered HTTP ${status} to a sign-in request. Try again later.`);
+    }
+    return new Response(body.length > 0 ? body : null, { status, headers });
   };
 }
 

@@ -18,7 +18,7 @@ import { DEADLINES, type OAuthSessionOptions, type SignInSession } from './types
 
 const EDIT_OAUTH: Fix = { action: 'edit-config', field: 'oauth' };
 
-interface ServiceOptions extends Pick<OAuthSessionOptions, 'launch' | 'log' | 'redact' | 'onCredential'> {
+interface ServiceOptions extends Pick<OAuthSessionOptions, 'launch' | 'log' | 'redact' | 'onCredential' | 'trace'> {
   readonly keys?: readonly KeySource[];
   readonly issuers: StoredDocument<'issuers'>;
 }
@@ -38,7 +38,7 @@ export class ServiceSession implements SignInSession {
   constructor(private readonly options: ServiceOptions) {
     const { url: serverUrl } = options.launch;
     const patience = { requestSeconds: DEADLINES.requestSeconds, signal: this.ending.signal };
-    this.fetch = issuerFetch(createSignInFetch(options.launch), { serverUrl, ...patience });
+    this.fetch = issuerFetch(createSignInFetch(options.launch), { serverUrl, trace: options.trace, ...patience });
   }
 
   readonly authorize = (fetch: FetchLike): FetchLike =>

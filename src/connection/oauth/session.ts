@@ -4,6 +4,8 @@ import { hasAuthorizationHeader } from '../../contracts/launch';
 import { failure, problemOf, type PatchbayError } from '../../contracts/problem';
 import { count } from '../../contracts/text';
 import { Deadline } from '../deadline';
+import { tappedFetch } from '../http/tappedFetch';
+import { Wiretap } from '../wire/wiretap';
 import { Authorizer } from './authorizer';
 import { probeChallenge } from './discovery';
 import { cancellation, signInFailure } from './errors';
@@ -105,7 +107,8 @@ export class OAuthSession implements SignInSession {
     await options.storage.checkWritable();
     const previous = await this.store.read();
     const patience = { requestSeconds: this.deadlines.requestSeconds, signal };
-    const challenge = this.authorizer.challenge ?? (await probeChallenge(options.launch, this.fetch, patience));
+    const toServer = tappedFetch(this.fetch, new Wiretap(options.trace));
+    const challenge = this.authorizer.challenge ?? (await probeChallenge(options.launch, toServer, patience));
     const fetch = this.fetchForIssuer(signal);
     // With a client of its own, the new sign-in is safe from the revocation of the old one.
     const isSwitch = previous?.tokens && previous.client.source === 'registered' && !challenge.stepUpScope;
@@ -128,7 +131,7 @@ export class OAuthSession implements SignInSession {
     await revoking;
     const trying = grant.tokens?.refresh
       ? this.keeper.renew(grant.tokens)
-      : probeChallenge(options.launch, this.authorize(this.fetch), patience);
+      : probeChallenge(options.launch, this.authorize(toServer), patience);
     const [tried] = await Promise.allSettled([trying]);
     if (tried.status === 'fulfilled' ? this.signedIn : problemOf(tried.reason).kind !== 'sign-in') return;
     await this.store.renew({ ...grant, tokens: undefined });
@@ -144,6 +147,7 @@ export class OAuthSession implements SignInSession {
       serverUrl: this.options.launch.url,
       requestSeconds: this.deadlines.requestSeconds,
       signal,
+      trace: this.options.trace,
     });
   }
 }

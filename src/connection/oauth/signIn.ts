@@ -18,6 +18,7 @@ import { requireSecure } from './issuerFetch';
 import { requirePkce } from './pkce';
 import { Redirects } from './redirect';
 import { TokenEndpoint, type TokenAnswer } from './tokenEndpoint';
+import { traceAuthorization } from './tracedSteps';
 import type { AcceptCallback, OAuthSessionOptions, SignInUi } from './types';
 
 const OFFLINE_ACCESS = 'offline_access';
@@ -106,9 +107,16 @@ async function inBrowser(attempt: SignInAttempt, discovery: Discovery, scope?: s
     });
     signal.throwIfAborted();
     options.log.info(`Signing in at ${issuer.url}, with the redirect URI ${client.redirectUri}`);
+    const step = traceAuthorization(options.trace, authorizationUrl);
     // The editor may keep `openBrowser` waiting on a dialog while the answer arrives by another way.
     const opening = ui.openBrowser(authorizationUrl, discovery.deviceEndpoint !== undefined);
-    const query = await abortable(Promise.race([callback, opening.then(() => callback)]), signal);
+    const query = await abortable(Promise.race([callback, opening.then(() => callback)]), signal).catch(
+      (error: unknown) => {
+        step?.failed(error);
+        throw error;
+      },
+    );
+    step?.redirected(query);
     return { client, ...(await endpoint.exchange({ ...codeIn(query, issuer), codeVerifier })) };
   } finally {
     receiver?.dispose();

@@ -2,6 +2,7 @@ import type { FetchLike } from '@modelcontextprotocol/client';
 import type { Disposable, Event } from '../../contracts/events';
 import type { RemoteLaunch } from '../../contracts/launch';
 import type { Log, Redact, SignInStorage } from '../../contracts/ports';
+import type { Tracer } from '../wire/traffic';
 
 /** Takes the query of a redirect. False if it belongs to no sign-in that is waiting. */
 export type AcceptCallback = (query: URLSearchParams) => boolean;
@@ -67,6 +68,7 @@ export interface OAuthSessionOptions {
   readonly onCredential: (value: string) => void;
   /** For a sign-in that could not be revoked. Without it, that is logged. */
   readonly warn?: (message: string) => void;
+  readonly trace?: Tracer;
   readonly deadlines?: Partial<Deadlines>;
 }
 

@@ -1,6 +1,6 @@
 import type { JSONRPCMessage, JSONRPCRequest } from '@modelcontextprotocol/client';
 import { parsingMessage } from '../../contracts/exactJson';
-import { isRecord } from '../../contracts/json';
+import { isRecord, jsonLength } from '../../contracts/json';
 import { replaceBare } from '../../contracts/jsonText';
 import type { Steps } from '../../contracts/steps';
 import { invalidAnswer, isAnswer, isMessage, refusalOf, toStrictMessage } from './envelope';
@@ -8,6 +8,7 @@ import { splitValues } from './framing';
 import { mendHandshake } from './handshake';
 import type { Note } from './notes';
 import { mendResult } from './resultShapes';
+import type { Wiretap } from './wiretap';
 
 type Fields = Record<string, unknown>;
 
@@ -28,7 +29,10 @@ export class Decoder {
   /** An answer broke off before its id, as at a line break in one of its strings. */
   private isInBrokenAnswer = false;
 
-  constructor(readonly note: Note) {}
+  constructor(
+    readonly note: Note,
+    private readonly tap?: Wiretap,
+  ) {}
 
   /** For each message that goes out. */
   expectAnswerTo(message: JSONRPCMessage): void {
@@ -51,11 +55,23 @@ export class Decoder {
     if (parsed === undefined) return (yield* this.decodeEach(text, onStray)) ?? this.refuse(text);
     const values = [parsed].flat().map((value) => this.withId(value));
     if (!values.every(isMessage) || values.some((value) => this.isCopyOfRequest(value))) return undefined;
+    this.trace(parsed, text);
     if (json === undefined)
       this.note('writes NaN or Infinity, which JSON does not have. They are passed on as strings');
     if (text.includes('\uFFFD')) this.note('sends text with U+FFFD in it, which stands for bytes that are not UTF-8');
     this.isInBrokenAnswer = false;
     return values.map((value) => this.match(toStrictMessage(this.withMendedResult(value), this.note)));
+  }
+
+  /** As the server wrote them, before any mending. */
+  private trace(parsed: unknown, text: string): void {
+    const { tap } = this;
+    const recorder = tap?.recorder;
+    if (!tap || !recorder) return;
+    for (const message of [parsed].flat()) {
+      const bytes = Array.isArray(parsed) ? jsonLength(message) : Buffer.byteLength(text);
+      recorder.record(tap.describe('received', message, bytes, this.onlyRequest()?.id));
+    }
   }
 
   private *decodeEach(text: string, onStray?: (text: string) => void): Steps<JSONRPCMessage[] | undefined> {
@@ -106,6 +122,7 @@ export class Decoder {
     this.isInBrokenAnswer = !request && id === undefined;
     if (!request) return undefined;
     this.note('has sent an answer that is not valid JSON');
+    this.tap?.unreadable(request.id, text);
     return [this.match(refusalOf(invalidAnswer('JSON'), request.id))];
   }
 
