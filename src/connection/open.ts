@@ -14,12 +14,14 @@ import { withCookies } from './http/cookies';
 import { createFetch } from './http/fetch';
 import { SseChannel } from './http/sseChannel';
 import { StreamableChannel } from './http/streamableChannel';
+import { tappedFetch } from './http/tappedFetch';
 import { withProcessHints } from './process/diagnose';
 import { locate } from './process/locate';
 import { withStartSlot } from './process/startSlots';
 import { StdioChannel } from './process/stdioChannel';
 import type { LinkOptions } from './types';
 import { notesTo } from './wire/notes';
+import { Wiretap } from './wire/wiretap';
 
 const LONGEST_PROBE_MS = 10_000;
 
@@ -91,7 +93,8 @@ async function probe(
 
 function connectRemote(launch: RemoteLaunch, attempt: Attempt): Promise<LiveConnection> {
   const { options, report } = attempt;
-  const bareFetch = createFetch({ ca: launch.ca?.pem, socket: socketOf(launch.url) });
+  const tap = new Wiretap(options.trace);
+  const bareFetch = tappedFetch(createFetch({ ca: launch.ca?.pem, socket: socketOf(launch.url) }), tap);
   const plainFetch = withCookies(bareFetch, requestUrlOf(launch.url).origin, options);
   const fetch = options.authorize?.(plainFetch) ?? plainFetch;
   const note = notesTo(options.log);
@@ -101,7 +104,7 @@ function connectRemote(launch: RemoteLaunch, attempt: Attempt): Promise<LiveConn
       return handshake(sse, { mode: 'legacy' }, attempt, signal);
     };
     if (launch.transport === 'sse') {
-      if (launch.protocol !== '2026-07-28') return connectSse(new SseChannel(launch, fetch, note, false));
+      if (launch.protocol !== '2026-07-28') return connectSse(new SseChannel(launch, fetch, note, false, tap));
       throw new PatchbayError({
         kind: 'config',
         message: 'Protocol 2026-07-28 does not run over SSE. Change "transport" or "protocol".',
@@ -109,12 +112,12 @@ function connectRemote(launch: RemoteLaunch, attempt: Attempt): Promise<LiveConn
       });
     }
     report('Connecting');
-    let channel = new StreamableChannel(launch, fetch, note);
+    let channel = new StreamableChannel(launch, fetch, note, tap);
     try {
       return await handshake(channel, negotiation(launch.protocol, limitMs * 0.8), attempt, signal).catch(
         async (error: unknown) => {
           if (launch.protocol !== 'auto' || signal.aborted || !channel.failedAtProbe(error)) throw error;
-          channel = new StreamableChannel(launch, fetch, note);
+          channel = new StreamableChannel(launch, fetch, note, tap);
           const connection = await handshake(channel, { mode: 'legacy' }, attempt, signal);
           note(
             'fails when it is asked for revision 2026-07-28, so Patchbay speaks an older one. "protocol": "legacy" skips the question',
@@ -125,7 +128,7 @@ function connectRemote(launch: RemoteLaunch, attempt: Attempt): Promise<LiveConn
     } catch (error) {
       const mayBeSse = launch.transport === 'auto' && launch.protocol !== '2026-07-28' && channel.mayBeSse;
       if (!mayBeSse || signal.aborted) throw error;
-      const sse = new SseChannel(launch, fetch, note, true);
+      const sse = new SseChannel(launch, fetch, note, true, tap);
       const connection = await connectSse(sse).catch((sseError: unknown) => {
         const isNoSseEither =
           !sse.hasEndpoint && !signal.aborted && problemOf(explain(sseError, options)).kind === 'protocol';

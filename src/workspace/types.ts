@@ -24,6 +24,7 @@ import type {
   ToolRow,
   ToolSnapshot,
 } from '../contracts/tools';
+import type { Trace } from '../pool/trace/trace';
 import type { KeyOffers } from './edits/keyOffers/types';
 import type { CallerElicit, QuestionPrompts } from './questions';
 
@@ -269,6 +270,8 @@ export interface Workspace {
   trial(scopeId: string, draft: ServerDraft, replaces?: Replaces): Promise<Trial>;
   /** Their code loads at the first use. */
   keyOffers(): Promise<KeyOffers>;
+  /** Records the traffic of all of this host's instances of the server, until the signal aborts. */
+  openTrace(key: ServerKey, signal: AbortSignal): Promise<Trace>;
   /** Masks the credentials that Patchbay knows for this server. */
   redact(key: ServerKey, text: string): string;
 

@@ -7,6 +7,7 @@ import { PatchbayError, type Problem } from '../contracts/problem';
 import { DEFAULT_SETTINGS, type Settings } from '../contracts/settings';
 import type { Overview, ServerStatus } from '../contracts/status';
 import type { NamedTool, OfferedTool, ToolRef, ToolRow, ToolSnapshot } from '../contracts/tools';
+import type { Trace } from '../pool/trace/trace';
 import type { ActivityLog } from './calls/activity';
 import { withBinding } from './calls/binding';
 import { callTool, refuseCall } from './calls/callPath';
@@ -187,6 +188,10 @@ export class LiveWorkspace implements Workspace {
   async keyOffers(): Promise<KeyOffers> {
     const { GivenKeys } = await import('./edits/keyOffers/offers');
     return new GivenKeys(this.context, this.set, this.edits);
+  }
+
+  openTrace(key: ServerKey, signal: AbortSignal): Promise<Trace> {
+    return this.context.pool.openTrace(key, signal);
   }
 
   redact(key: ServerKey, text: string): string {

@@ -3,6 +3,7 @@ import type { ServerKey } from '../../src/contracts/identity';
 import { revealInvisible } from '../../src/contracts/text';
 import { navigate, useLive } from '../shell';
 import { Guarded, LastFailure } from '../shell/Failures';
+import { TraceView } from '../trace/TraceView';
 import { TryPane } from '../try/TryView';
 import { Button, EmptyState, Pending } from '../ui';
 import { Header } from './Header';
@@ -50,7 +51,9 @@ export function Workbench({ serverKey }: { readonly serverKey: ServerKey }): JSX
           </Guarded>
         </section>
         <section class="workbench-trace" aria-label="Trace">
-          <Guarded>{/* TraceView goes here. */ null}</Guarded>
+          <Guarded>
+            <TraceView serverKey={serverKey} />
+          </Guarded>
         </section>
       </main>
     </div>

@@ -12,6 +12,7 @@ import type { LinkOptions } from '../types';
 import { Decoder } from '../wire/decoder';
 import { refusalOf } from '../wire/envelope';
 import type { Note } from '../wire/notes';
+import { Wiretap } from '../wire/wiretap';
 import { exitProblem, spawnFailure, withProcessHints } from './diagnose';
 import { MessageReader } from './messageReader';
 import type { ServerOutput } from './output';
@@ -44,9 +45,11 @@ export class StdioChannel implements Channel {
   private hasAnswered = false;
   private isClosed = false;
   private readonly decoder: Decoder;
+  private readonly tap: Wiretap;
 
   constructor(private readonly params: StdioParams) {
-    this.decoder = new Decoder(params.note);
+    this.tap = new Wiretap(params.options.trace, params.isProbe);
+    this.decoder = new Decoder(params.note, this.tap);
   }
 
   get pid(): number | null {
@@ -70,8 +73,10 @@ export class StdioChannel implements Channel {
   send(message: JSONRPCMessage): Promise<void> {
     this.decoder.expectAnswerTo(message);
     this.workload?.noteSent(message);
+    const line = stringifyExact(message);
+    this.tap.sent(message, line);
     // A broken pipe is reported once, with the exit that caused it.
-    if (this.tree?.child.stdin.writable) this.tree.child.stdin.write(`${stringifyExact(message)}\n`);
+    if (this.tree?.child.stdin.writable) this.tree.child.stdin.write(`${line}\n`);
     return Promise.resolve();
   }
 
@@ -155,6 +160,7 @@ export class StdioChannel implements Channel {
           this.events.fire({ kind: 'stray-output' });
         },
         refused: (data, id) => {
+          this.tap.unanswered(id, data);
           if (id === undefined) this.lose({ ...data.problem, kind: 'transport' });
           else this.onmessage?.(refusalOf(data, id));
         },

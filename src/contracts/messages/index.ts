@@ -7,6 +7,7 @@ import type { Reply } from './protocol';
 import { resourcesMessages } from './resources';
 import { serversMessages } from './servers';
 import { toolsMessages } from './tools';
+import { traceMessages } from './trace';
 import { workbenchMessages } from './workbench';
 
 export const messages = {
@@ -14,6 +15,7 @@ export const messages = {
   ...editorMessages,
   ...catalogMessages,
   ...toolsMessages,
+  ...traceMessages,
   ...resourcesMessages,
   ...agentsMessages,
   ...exportMessages,

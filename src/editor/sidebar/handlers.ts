@@ -8,6 +8,7 @@ import { exportHandlers } from './export';
 import { resourcesHandlers } from './resources';
 import { serversHandlers } from './servers';
 import { toolsHandlers } from './tools';
+import { traceHandlers } from './trace';
 import { workbenchHandlers } from './workbench';
 
 export function openChannel(context: EditorContext, host: ChannelHost): Channel<Messages> {
@@ -16,6 +17,7 @@ export function openChannel(context: EditorContext, host: ChannelHost): Channel<
     ...editorHandlers(context),
     ...catalogHandlers(context),
     ...toolsHandlers(context),
+    ...traceHandlers(context),
     ...resourcesHandlers(context),
     ...agentsHandlers(context),
     ...exportHandlers(context),

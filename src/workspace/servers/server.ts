@@ -241,6 +241,7 @@ export class WorkspaceServer {
     const launch = { ...prepared.resolved.launch, ...(isWaived && { sandbox: undefined }) };
     const lease = context.pool.lease({
       ...{ key, launch, isPrivate, keys: prepared.keys, answerer: this.answerer() },
+      holder: context,
       credentials: credentialsIn(assessment),
       capabilities: clientCapabilities(context.host.questions, launch.roots),
       roots: () => rootsOf(this.folders).roots,
