@@ -14,6 +14,8 @@ const CRASH_LOOP_FAILURES = 5;
 /** One unchanging launch, kept connected: it outlives its connections, and makes one attempt at a time. */
 export class Link {
   state: LinkState = { kind: 'stopped' };
+  /** A save will restart it, so a crash is not tried again. */
+  isWatched = false;
   private readonly changed = new Emitter();
   /** For the state, the listing, the warnings, and stderr while starting. */
   readonly onDidChange = this.changed.event;
@@ -51,17 +53,27 @@ export class Link {
 
   /** The state is `stopped` at once. Resolves, never rejecting, when nothing runs any more. `connect` may follow. */
   async stop(): Promise<void> {
+    this.end(failure('unavailable', 'The server was stopped.'));
+    const { cleanup } = this;
+    if (this.state.kind !== 'stopped') this.setState({ kind: 'stopped' });
+    await cleanup;
+  }
+
+  /** Ends what runs and goes straight to `starting`. The new attempt also waits for `earlier`. */
+  restart(earlier: Promise<unknown>): Promise<Connection> {
+    this.end(failure('unavailable', 'The server was restarted, since its files have changed.'));
+    this.cleanup = Promise.all([this.cleanup, earlier]);
+    return this.begin();
+  }
+
+  private end(reason: PatchbayError): void {
     const { attempt, live } = this;
-    const reason = failure('unavailable', 'The server was stopped.');
     clearTimeout(this.retryTimer);
     this.attempt = this.live = undefined;
     this.failures = 0;
     attempt?.controller.abort(reason);
     for (const task of this.tasks) task.abandon(reason);
     if (live) this.cleanup = live.close(reason);
-    const { cleanup } = this;
-    if (this.state.kind !== 'stopped') this.setState({ kind: 'stopped' });
-    await cleanup;
   }
 
   private begin(): Promise<Connection> {
@@ -127,8 +139,9 @@ export class Link {
     // A remote server that once worked may answer anything while it is being deployed.
     const mayPass = isPassing(cause) || (!isLocal && this.hasConnected && cause.kind === 'protocol');
     const isCrashLoop = mayPass && isLocal && this.failures >= CRASH_LOOP_FAILURES;
-    const problem = isCrashLoop ? crashLoop(cause, this.failures) : cause;
-    const retries = mayPass && !isCrashLoop;
+    const awaitsSave = this.isWatched && isLocal && isOwnFault(cause);
+    const problem = awaitsSave ? untilSaved(cause) : isCrashLoop ? crashLoop(cause, this.failures) : cause;
+    const retries = mayPass && !isCrashLoop && !awaitsSave;
     if (retries) this.retryTimer = setTimeout(() => void this.begin(), backoffMs(this.failures)).unref();
     else for (const task of this.tasks) task.abandon(new PatchbayError(problem));
     this.options.log.error(withErrorData(problem));
@@ -148,11 +161,20 @@ function isPassing({ kind, fixes = [], stderr }: Problem): boolean {
   return kind === 'transport' || kind === 'timeout' || (kind === 'spawn' && stderr !== undefined);
 }
 
+/** Its code ran and failed, as opposed to a missing program, or a sandbox that has to be renewed. */
+function isOwnFault({ kind, stderr }: Problem): boolean {
+  return stderr !== undefined && ['spawn', 'transport', 'timeout', 'protocol'].includes(kind);
+}
+
+function untilSaved(cause: Problem): Problem {
+  return { ...givenUp(cause, 'It starts again at the next save.'), awaitsSave: true };
+}
+
 function crashLoop(cause: Problem, failures: number): Problem {
+  return givenUp(cause, `It failed ${failures} times in a row, so Patchbay has stopped restarting it.`);
+}
+
+function givenUp(cause: Problem, note: string): Problem {
   const others = (cause.fixes ?? []).filter(({ action }) => action !== 'restart');
-  return {
-    ...cause,
-    message: `${cause.message} It failed ${failures} times in a row, so Patchbay has stopped restarting it.`,
-    fixes: [...others, { action: 'restart' }],
-  };
+  return { ...cause, message: `${cause.message} ${note}`, fixes: [...others, { action: 'restart' }] };
 }

@@ -12,6 +12,7 @@ import type { ServerVault } from '../trust/serverVault';
 import { LiveLists } from './liveLists';
 import { ResourceWatches, type ResourceWatch } from './resourceWatches';
 import { SignIn } from './signIn';
+import type { Restarter } from './watch/restarter';
 
 export interface InstanceOptions extends Omit<LinkOptions, 'authorize' | 'redact'> {
   readonly vault: ServerVault;
@@ -39,6 +40,9 @@ export class Instance {
   private readonly watches: ResourceWatches;
   private readonly link: Link;
   private readonly ending = new AbortController();
+  /** Present soon after `watchFiles`, if its launch has any. */
+  restarter?: Restarter;
+  private watching?: Promise<void>;
   private currentVisit = { hasFailed: false };
   private listening?: { readonly connection: Connection; readonly subscription: Disposable };
   private logLevel?: unknown;
@@ -92,10 +96,34 @@ export class Instance {
     return this.state.kind === 'connected' ? this.state.connection : undefined;
   }
 
+  get isWatched(): boolean {
+    return this.link.isWatched;
+  }
+
+  /** Its connection is missing or outdated because of a save, and `connect` waits for the next one. */
+  get awaitsNewCode(): boolean {
+    return this.restarter !== undefined && (this.restarter.isDue || this.state.kind === 'starting');
+  }
+
   async connect(signal?: AbortSignal): Promise<Connection> {
     await abortable(this.options.earlierEnded(), signal);
+    if (this.watching) await abortable(this.watching, signal);
     this.ended.throwIfAborted();
-    return this.link.connect(signal);
+    return (this.restarter ?? this.link).connect(signal);
+  }
+
+  /** From now on it restarts when the files of its `dev.watch` change. */
+  watchFiles(): void {
+    const { options, link, ended } = this;
+    const files = options.launch.dev?.watch;
+    if (!files) return;
+    link.isWatched = true;
+    this.watching ??= import('./watch/restarter').then(({ Restarter }) => {
+      if (ended.aborted) return;
+      this.restarter = new Restarter(files, link, { ...options, ended, hold: () => this.hold() });
+      this.restarter.onDidChange(() => this.changes.fire());
+      this.changes.fire();
+    });
   }
 
   /** A failure shows in its state. */
@@ -149,7 +177,7 @@ export class Instance {
     this.ending.abort(new PatchbayError(reason));
     this.watchIdleness();
     this.listening?.subscription.dispose();
-    await this.link.stop();
+    await Promise.all([this.link.stop(), this.restarter?.close()]);
     this.signIn.dispose();
   }
 

@@ -30,7 +30,11 @@ export function compareWithPins(pins: Pairs, current: Pairs): Map<string, PinDif
   );
 }
 
+/** A pin text as the user sees it. It is still JSON. */
+export function readable(text: string): string {
+  return revealInvisible(canonicalJson(JSON.parse(text), 2));
+}
+
 export function describeChange(toolName: string, { pinned, current }: PinDifference): ToolChange {
-  const readable = (text: string): string => revealInvisible(canonicalJson(JSON.parse(text), 2));
   return { toolName, before: pinned && readable(pinned), after: readable(current), hash: digest(current) };
 }

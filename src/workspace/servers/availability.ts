@@ -1,5 +1,6 @@
 import { asksForSignIn } from '../../contracts/problem';
 import type { ServerStatus } from '../../contracts/status';
+import { count } from '../../contracts/text';
 import type { Instance } from '../../pool/instance';
 import type { Barrier } from './gate';
 import type { ToolRecord } from './knownTools';
@@ -30,8 +31,11 @@ export function availabilityOf({ barrier, leased, known, startsOnDemand }: Circu
   if (!leased) return { kind: 'unlisted', condition: starting('Reading its configuration') };
   const { instance, approval } = leased;
   const tools = known?.approval === approval ? known : undefined;
-  const condition = conditionOf(instance, tools, startsOnDemand);
-  if (tools && (startsOnDemand || tools.live?.visit === instance.visit)) return { kind: 'offered', tools, condition };
+  // The saved list of a watched server holds only while its files are the same.
+  const isCurrent = !instance.isWatched || tools?.live || (tools?.sources ?? '') === instance.restarter?.sources;
+  const mayRest = startsOnDemand && Boolean(isCurrent);
+  const condition = conditionOf(instance, tools, mayRest);
+  if (tools && (mayRest || tools.live?.visit === instance.visit)) return { kind: 'offered', tools, condition };
   return tools && !instance.visit.hasFailed ? { kind: 'expected', tools, condition } : { kind: 'unlisted', condition };
 }
 
@@ -45,13 +49,17 @@ function conditionOf(instance: Instance, tools: ToolRecord | undefined, startsOn
     case 'connected':
       if (signIn.problem) return { state: 'needs-sign-in', problem: signIn.problem };
       if (state.connection.refusal) return { state: 'failed', problem: state.connection.refusal };
-      return tools?.live?.connection.deref() === state.connection
-        ? { state: 'connected' }
-        : starting('Checking its tools', stderr);
+      if (tools?.live?.connection.deref() !== state.connection) return starting('Checking its tools', stderr);
+      return { state: 'connected', ...waitingToRestart(instance.restarter?.awaitedCalls) };
     case 'retrying':
     case 'failed':
       return { state: asksForSignIn(state.problem) ? 'needs-sign-in' : state.kind, problem: state.problem };
   }
+}
+
+function waitingToRestart(calls = 0): Pick<Condition, 'progress'> {
+  const step = `Its files have changed. It restarts after ${count(calls, 'running call')}.`;
+  return calls > 0 ? { progress: { step, stderr: [] } } : {};
 }
 
 function starting(step: string, stderr: readonly string[] = []): Condition {

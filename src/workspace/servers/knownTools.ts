@@ -5,7 +5,7 @@ import type { Redact } from '../../contracts/ports';
 import { failure, messageOf } from '../../contracts/problem';
 import type { ServerWarning } from '../../contracts/status';
 import type { Stored } from '../../contracts/stored';
-import type { ToolChange } from '../../contracts/tools';
+import type { ShownChange, ToolEdit } from '../../contracts/toolDifference';
 import type { Instance, Visit } from '../../pool/instance';
 import { judgeList, type JudgedList } from '../../pool/toolList';
 import type { StoredDocument } from '../../storage/document';
@@ -14,6 +14,7 @@ import { withoutOutdatedGrants, type Definitions } from '../../trust/permissions
 import { compareWithPins, pinText, type PinDifference } from '../../trust/pins';
 import type { Pairs } from '../../trust/record';
 import type { ServerVault } from '../../trust/serverVault';
+import { OwnChanges } from './ownChanges';
 
 type SavedTools = Stored<'tools'>;
 
@@ -30,12 +31,21 @@ export interface ToolRecord {
   readonly approval: string;
   readonly definitions: Definitions;
   readonly differences: ReadonlyMap<string, PinDifference>;
+  /** For a watched server: the digest of its files at the listing, and each tool's `pinText`. */
+  readonly sources?: string;
+  readonly texts?: ReadonlyMap<string, string>;
   /** Missing for a saved list. */
   readonly live?: {
     readonly visit: Visit;
     readonly connection: WeakRef<Connection>;
     readonly wireNames: ReadonlyMap<string, string>;
   };
+}
+
+interface Keeping {
+  readonly save: (list: SavedTools) => Promise<void>;
+  /** Otherwise the author's changes are accepted in this workspace alone. */
+  readonly pinsOwnChanges: boolean;
 }
 
 type Chore = 'pins' | 'grants' | 'saving';
@@ -51,6 +61,7 @@ export class KnownTools {
   private readonly watching: Disposable;
   private restoring?: Promise<void>;
   private newest?: { readonly listing: WeakRef<ToolListing>; readonly approval: string };
+  private readonly own = new OwnChanges();
   private isClosed = false;
 
   constructor(
@@ -72,6 +83,11 @@ export class KnownTools {
     return [...this.troubles.values()];
   }
 
+  /** What the last save that changed a watched server's tools did to them. */
+  get ownChanges(): readonly ToolEdit[] {
+    return this.own.upTo(this.record);
+  }
+
   restore(saved: SavedLists): void {
     this.restoring ??= this.enqueue(async () => {
       const list = this.record ? undefined : await saved.tools.read().catch(() => undefined);
@@ -80,18 +96,26 @@ export class KnownTools {
   }
 
   /** Takes in the instance's current listing, if that is new. One that is outdated before its turn is skipped. */
-  receive({ connection, visit, lists }: Instance, approval: string, save: (list: SavedTools) => Promise<void>): void {
+  receive({ connection, visit, lists, restarter }: Instance, approval: string, keeping: Keeping): void {
     if (!connection || (this.newest?.listing.deref() === connection.listing && this.newest.approval === approval))
       return;
     const newest = (this.newest = { listing: new WeakRef(connection.listing), approval });
+    const { sources, firstSources, awaitsRemote } = restarter ?? {};
     void this.enqueue(async () => {
-      if (this.newest !== newest && this.record?.live?.connection.deref() === connection) return;
+      const before = this.record;
+      if (this.newest !== newest && before?.live?.connection.deref() === connection) return;
       const { list, wireNames } = await lists.tools(connection);
-      const known = this.record?.list.digest === list.digest && this.record.approval === approval && this.record;
-      const record = known || (await this.review({ ...list, approval }));
+      const saved = { ...list, approval, sources };
+      const isSame = before?.list.digest === list.digest && before.approval === approval;
+      const followsSave = sources !== undefined && (awaitsRemote || sources !== (before?.sources ?? firstSources));
+      let record = isSame ? { ...before, sources } : await this.review(saved);
+      if (followsSave && !isSame) {
+        restarter?.noteNewTools();
+        record = await this.acceptAsOwn(record, before, keeping);
+      }
       this.state = { ...record, live: { visit, connection: new WeakRef(connection), wireNames } };
       this.changes.fire();
-      if (!known) await this.attempt('saving', () => save({ ...list, approval }));
+      if (!isSame || sources !== before.sources) await this.attempt('saving', () => keeping.save(saved));
     });
   }
 
@@ -100,7 +124,7 @@ export class KnownTools {
     return this.queue.run(() => Promise.resolve());
   }
 
-  async accept(changes: readonly ToolChange[]): Promise<void> {
+  async accept(changes: readonly ShownChange[]): Promise<void> {
     const accepted = changes.flatMap(({ toolName, hash }) => {
       if (this.record?.definitions.get(toolName) !== hash) {
         throw failure('approval', `The tool "${toolName}" has changed again since it was shown. Review it again.`);
@@ -108,7 +132,7 @@ export class KnownTools {
       const difference = this.record.differences.get(toolName);
       return difference ? [[toolName, difference.current] as const] : [];
     });
-    await this.vault.update(this.vault.pins, (pins = []) => [...new Map([...pins, ...accepted])]);
+    await this.pin(accepted);
     await this.caughtUp();
   }
 
@@ -124,8 +148,18 @@ export class KnownTools {
     return this.caughtUp();
   }
 
+  private async pin(texts: Pairs): Promise<void> {
+    await this.vault.update(this.vault.pins, (pins = []) => [...new Map([...pins, ...texts])]);
+  }
+
+  private async acceptAsOwn(record: ToolRecord, before: ToolRecord | undefined, keeping: Keeping): Promise<ToolRecord> {
+    const accepted = this.own.accept(record, before);
+    if (keeping.pinsOwnChanges && accepted.length > 0) await this.attempt('saving', () => this.pin(accepted));
+    return { ...record, differences: this.own.without(record.differences) };
+  }
+
   private async review(saved: SavedTools): Promise<ToolRecord> {
-    const { approval } = saved;
+    const { approval, sources } = saved;
     const list = await judgeList(saved);
     const texts: [string, string][] = [];
     const definitions = new Map<string, string>();
@@ -143,7 +177,7 @@ export class KnownTools {
       if (!record || withoutOutdatedGrants(record, approval, definitions) === record) return;
       await this.vault.update(trust, (current) => current && withoutOutdatedGrants(current, approval, definitions));
     });
-    return { list, approval, definitions, differences };
+    return { list, approval, definitions, differences, ...(sources && { sources, texts: new Map(texts) }) };
   }
 
   /** The first list is pinned as it is. Pins that cannot be read vouch for nothing: every tool then counts as new. */
@@ -153,7 +187,7 @@ export class KnownTools {
       'pins',
       async () => (await pins.read()) ?? (mayPin ? pins.update((current) => current ?? texts) : undefined),
     );
-    return compareWithPins(pinned ?? [], texts);
+    return this.own.without(compareWithPins(pinned ?? [], texts));
   }
 
   private compareAgain(): Promise<void> {

@@ -17,7 +17,7 @@ import type { ServerVault } from '../../trust/serverVault';
 import type { WorkspaceContext } from '../context';
 import { clientCapabilities, createAnswerer, rootsOf } from '../questions';
 import type { Caller } from '../types';
-import { credentialsIn, type Assessment } from './assessment';
+import { checkoutOf, credentialsIn, type Assessment } from './assessment';
 import { Assessor } from './assessor';
 import { availabilityOf, type Availability } from './availability';
 import { barrierOf, type Assessed, type Barrier, type Placement } from './gate';
@@ -121,7 +121,13 @@ export class WorkspaceServer {
   }
 
   get savesLists(): boolean {
-    return this.context.role !== 'guest';
+    return this.context.role !== 'guest' && !this.isWatchedInWorktree;
+  }
+
+  /** A save is about to bring a new list. */
+  get awaitsNewTools(): boolean {
+    const instance = this.lease?.instance;
+    return Boolean(instance?.isWatched && (instance.awaitsNewCode || this.availability.condition.state === 'starting'));
   }
 
   place(placement: Placement): void {
@@ -188,6 +194,11 @@ export class WorkspaceServer {
     return this.config.entry?.roots === false ? [] : this.context.folders();
   }
 
+  /** Its code is a branch's, and what is stored stays the main checkout's. */
+  private get isWatchedInWorktree(): boolean {
+    return this.lease?.instance.isWatched === true && checkoutOf(this.context, this.key, this.scope) !== '';
+  }
+
   private get isPrivate(): boolean {
     return !(this.config.entry?.share ?? this.context.role !== 'agent');
   }
@@ -226,7 +237,7 @@ export class WorkspaceServer {
     return {
       ...{ placement, assessed, start, settings: this.context.settings(), known: tools.record },
       availability: availabilityOf({ barrier, leased: lease, known: tools.record, startsOnDemand }),
-      warnings: [...(lease?.instance.connection?.warnings ?? []), ...tools.warnings],
+      warnings: [lease?.instance.connection, lease?.instance.restarter, tools].flatMap((part) => part?.warnings ?? []),
       isWaived: this.isWaived,
       denials: this.denials.all,
       signedIn: lease?.instance.signIn.isSignedIn ?? false,
@@ -251,6 +262,7 @@ export class WorkspaceServer {
       log: () => context.host.serverLog(this.label),
       warn: (message) => context.warn(this.label, message),
     });
+    lease.instance.watchFiles();
     const listeners = [
       lease.instance.onDidChange(() => this.reconcile()),
       lease.instance.onNotification((notification) => this.notifications.fire(notification)),
@@ -275,9 +287,13 @@ export class WorkspaceServer {
   /** A server that has no list yet is started to get one, whatever its start mode. */
   private drive({ instance, approval }: ApprovedLease): void {
     const { savesLists, tools } = this;
-    tools.receive(instance, approval, async (list) => (savesLists ? this.savedLists.tools.write(list) : undefined));
+    tools.receive(instance, approval, {
+      save: async (list) => (savesLists ? this.savedLists.tools.write(list) : undefined),
+      pinsOwnChanges: !this.isWatchedInWorktree,
+    });
     instance.watchIdleness();
-    const mayWait = this.availability.condition.state === 'idle' || (this.startsOnDemand && tools.isUnread);
+    const isUnknown = tools.isUnread || (instance.isWatched && instance.restarter?.sources === undefined);
+    const mayWait = this.availability.condition.state === 'idle' || (this.startsOnDemand && isUnknown);
     if (instance.state.kind === 'stopped' && !mayWait) instance.start();
   }
 }
