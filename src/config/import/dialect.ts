@@ -4,6 +4,7 @@ import { foldKey } from '../spelling';
 import { mapTexts, optionalReference, secretReference, toSecretName } from '../template';
 import { isVibeAuth, KEY_FIELDS, keyHeader, vibeOAuth, withRedirect } from './authorization';
 import type { Client } from './clients';
+import { readDev } from './dev';
 import { asList, entriesOf, field, textField } from './fields';
 import { readEditorSandbox } from './sandbox';
 import { readTimeouts, TIMEOUT_KEYS } from './timeouts';
@@ -48,6 +49,7 @@ export class DialectReader {
     this.readRequestOptions();
     this.readTimeouts();
     this.readSandbox();
+    this.readDev();
     return this.raw;
   }
 
@@ -188,6 +190,12 @@ export class DialectReader {
     this.take('sandbox');
     this.raw.sandbox = read.sandbox;
     this.notes.push(...read.notes);
+  }
+
+  private readDev(): void {
+    const { dev, notes } = readDev(this.take('dev'));
+    if (dev) this.raw.dev = dev;
+    this.notes.push(...notes);
   }
 
   private readTimeouts(): void {

@@ -3,6 +3,7 @@ import { valueAt } from '../../agentSetup/configFile';
 import { jsonSyntax } from '../../agentSetup/jsonSyntax';
 import type { Dialect, Variables } from '../dialect';
 import { httpUrlOf, LAUNCH_KEYS, launchOf, typeOf, unlessEmpty } from './common';
+import { writeDev } from './editorDev';
 import { SANDBOX_LISTS, writeSandbox } from './editorSandbox';
 
 /** Both leave a `${NAME}` that they do not know as it is. */
@@ -12,7 +13,7 @@ export const VS_CODE: Dialect = {
   name: 'VS Code',
   syntax: jsonSyntax('servers'),
   projectConfig: '.vscode/mcp.json',
-  keys: ['type', ...LAUNCH_KEYS, 'cwd', 'envFile', 'url', 'headers', 'oauth', 'sandboxEnabled'],
+  keys: ['type', ...LAUNCH_KEYS, 'cwd', 'envFile', 'url', 'headers', 'oauth', 'sandboxEnabled', 'dev'],
   variables: { ...VARIABLES, hasInputs: true },
   startsIn: 'project',
   lists: [{ path: ['inputs'], idOf: (input) => valueAt(input, ['id']) }, ...SANDBOX_LISTS],
@@ -25,6 +26,7 @@ export const VS_CODE: Dialect = {
     headers: server.spelt('headers'),
     oauth: unlessEmpty({ clientId: server.spelt('oauth.clientId') }),
     sandboxEnabled: writeSandbox(server),
+    dev: writeDev(server),
   }),
 };
 
