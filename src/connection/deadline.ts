@@ -1,10 +1,30 @@
 import { withDeadline } from '../contracts/async';
+import type { Disposable, Event } from '../contracts/events';
 import type { Timeouts } from '../contracts/launch';
 import { failure, type PatchbayError } from '../contracts/problem';
 import { count } from '../contracts/text';
 
 /** A longer delay would make a timer fire at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** A server that a debugger may hold at a breakpoint for as long as its user likes. */
+export interface Debugging {
+  readonly isAttached: boolean;
+  readonly onDidChange: Event<void>;
+}
+
+/** Keeps a clock paused whenever a debugger is attached. */
+export function pauseWhileDebugged(clock: { pause(): () => void }, debugging: Debugging | undefined): Disposable {
+  let resume: (() => void) | undefined;
+  const follow = (isAttached = false): void => {
+    if (isAttached) return void (resume ??= clock.pause());
+    resume?.();
+    resume = undefined;
+  };
+  follow(debugging?.isAttached);
+  const subscription = debugging?.onDidChange(() => follow(debugging.isAttached));
+  return { dispose: () => (subscription?.dispose(), follow(false)) };
+}
 
 /** A signal that aborts with its parent's reason, or with `expired()` when its time is up. */
 export class Deadline {
@@ -15,6 +35,7 @@ export class Deadline {
   private runningSince = 0;
   private pauses = 0;
   private isDisposed = false;
+  private readonly debuggers: Disposable[] = [];
 
   constructor(
     private readonly seconds: number,
@@ -50,6 +71,11 @@ export class Deadline {
     };
   }
 
+  unlessDebugged(debugging: Debugging | undefined): this {
+    if (debugging && !this.isDisposed) this.debuggers.push(pauseWhileDebugged(this, debugging));
+    return this;
+  }
+
   abort(reason: unknown): void {
     this.dispose();
     this.controller.abort(reason);
@@ -57,6 +83,7 @@ export class Deadline {
 
   dispose(): void {
     this.isDisposed = true;
+    for (const each of this.debuggers.splice(0)) each.dispose();
     clearTimeout(this.timer);
     this.parent?.removeEventListener('abort', this.followParent);
   }

@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { LIMITS } from '../../contracts/limits';
 import type { Denial } from '../../contracts/sandbox';
 import { clip } from '../../contracts/text';
+import type { Debugging } from '../deadline';
 import { saysKeyIsBad } from '../keys/refusal';
 import type { Confinement } from '../sandbox/types';
 import { LogRate } from '../serverLog';
@@ -21,6 +22,8 @@ export class ServerOutput {
   complaint?: { readonly written: string; readonly shown: string; readonly at: number };
   /** That of the last process, if it was sandboxed. */
   confinement?: Pick<Confinement, 'explain'>;
+  /** Likewise, if it has `dev.debug`. */
+  debuggee?: Debugging & { withoutOwnWords(line: string): string };
   private lines: string[] = [];
   private shown?: readonly string[];
   private readonly rate: LogRate;
@@ -67,6 +70,7 @@ export class ServerOutput {
 
   private add(lines: readonly string[]): void {
     const text = lines
+      .map((line) => this.debuggee?.withoutOwnWords(line) ?? line)
       .filter((line) => line.trim() !== '')
       .map((line) => (line.length < LONGEST_LINE ? stripVTControlCharacters(line) : this.presentable(line)))
       .join('\n');
