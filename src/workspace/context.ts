@@ -4,23 +4,29 @@ import type { Settings } from '../contracts/settings';
 import type { Pool } from '../pool/pool';
 import type { Vault } from '../trust/vault';
 import type { ActivityLog } from './calls/activity';
+import type { Deferred } from './deferred';
 import type { Host, Role, WarningAction } from './types';
 
 /** What the workspaces of one host share. */
 export interface HostContext {
   readonly host: Host;
   readonly vault: Vault;
-  readonly pool: Pool;
+  readonly pool: Deferred<Pool>;
   readonly configFiles: ConfigFiles;
   readonly activity: ActivityLog;
   /** For what the user has to know although it stops nothing. */
   warn(label: string, message: string, action?: WarningAction): void;
 }
 
-/** What the servers of one workspace share. */
-export interface WorkspaceContext extends HostContext {
+/** What a workspace has before its first server. */
+export interface FolderContext extends Omit<HostContext, 'pool'> {
   readonly role: Role;
   settings(): Settings;
   /** The scopes that are workspace folders. */
   folders(): readonly Scope[];
+}
+
+/** What the servers of one workspace share. */
+export interface WorkspaceContext extends FolderContext {
+  readonly pool: Pool;
 }

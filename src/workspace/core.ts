@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { ConfigFiles } from '../config/files';
-import { Pool } from '../pool/pool';
 import { StoredDocument } from '../storage/document';
 import { digest } from '../trust/digest';
 import { Vault } from '../trust/vault';
 import { ActivityLog } from './calls/activity';
 import type { HostContext } from './context';
+import { Deferred } from './deferred';
 import type { Core, Host, Workspace } from './types';
 import { CLOSING, LiveWorkspace } from './workspace';
 
@@ -15,7 +15,7 @@ export function createCore(host: Host): Core {
   const context: HostContext = {
     host,
     vault,
-    pool: new Pool(host, vault),
+    pool: new Deferred(async () => new (await import('../pool/pool')).Pool(host, vault)),
     configFiles: new ConfigFiles({
       ...{ home: host.home, env: host.env, editorAlsoRuns: host.editorAlsoRuns },
       hasUnsavedChanges: (path) => host.hasUnsavedChanges?.(path) ?? false,
@@ -40,7 +40,7 @@ export function createCore(host: Host): Core {
       const recorded = context.activity.close();
       vault.dispose();
       const closing = [...workspaces].map((workspace) => workspace.close());
-      await Promise.all([recorded, ...closing, context.pool.close(CLOSING)]);
+      await Promise.all([recorded, ...closing, context.pool.value?.close(CLOSING)]);
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { SignInUi } from '../connection/oauth/types';
 import { Queue, withDeadline } from '../contracts/async';
 import type { ServerDraft } from '../contracts/config';
-import { paced, type Event } from '../contracts/events';
+import { Emitter, paced, type Event } from '../contracts/events';
 import type { Scope, ServerKey } from '../contracts/identity';
 import { PatchbayError, type Problem } from '../contracts/problem';
 import { DEFAULT_SETTINGS, type Settings } from '../contracts/settings';
@@ -9,21 +9,27 @@ import type { Overview, ServerStatus } from '../contracts/status';
 import type { NamedTool, OfferedTool, ToolRef, ToolRow, ToolSnapshot } from '../contracts/tools';
 import type { Trace } from '../pool/trace/trace';
 import type { ActivityLog } from './calls/activity';
-import { withBinding } from './calls/binding';
-import { callTool, refuseCall } from './calls/callPath';
-import { ServerFeatures } from './calls/features';
 import { Lookup } from './calls/lookup';
-import type { HostContext, WorkspaceContext } from './context';
-import { Decisions } from './edits/decisions';
-import { ServerEdits } from './edits/edits';
+import type { FolderContext, HostContext } from './context';
+import { Deferred } from './deferred';
 import type { KeyOffers } from './edits/keyOffers/types';
 import { LayerDecisions } from './edits/layering';
-import { SandboxDecisions } from './edits/sandboxing';
-import { signOut } from './edits/signOut';
-import { Trials } from './edits/trial';
 import { Publisher } from './published/publisher';
 import { ServerSet } from './servers/serverSet';
-import type { Caller, CallReply, Replaces, Role, Trial, Workspace } from './types';
+import type { ServerWork } from './serverWork';
+import type {
+  Caller,
+  CallReply,
+  Edits,
+  FeatureNotice,
+  Features,
+  Replaces,
+  Role,
+  Sandboxing,
+  Trial,
+  Trust,
+  Workspace,
+} from './types';
 
 export const CLOSING: Problem = { kind: 'unavailable', message: 'Patchbay is closing.' };
 /** A locked keyring delays its own servers, and nothing else for longer than this. */
@@ -35,17 +41,17 @@ export class LiveWorkspace implements Workspace {
   readonly onDidChange: Event<ReadonlySet<ServerKey>>;
   readonly onDidChangeAny: Event<void>;
   readonly activity: ActivityLog;
-  readonly features: ServerFeatures;
-  readonly edits: ServerEdits;
+  readonly features: Features;
+  readonly edits: Edits;
   readonly layering: LayerDecisions;
-  readonly sandboxing: SandboxDecisions;
-  readonly trust: Decisions;
+  readonly sandboxing: Sandboxing;
+  readonly trust: Trust;
 
-  private readonly context: WorkspaceContext;
+  private readonly context: FolderContext;
   private readonly set: ServerSet;
   private readonly publisher: Publisher;
   private readonly lookup: Lookup;
-  private readonly trials: Trials;
+  private readonly work: Deferred<ServerWork>;
   private readonly configuring = new Queue();
   private readonly guests = new Set<LiveWorkspace>();
   private scopes: readonly Scope[] = [];
@@ -65,17 +71,23 @@ export class LiveWorkspace implements Workspace {
       folders: () => this.scopes.filter(({ folder }) => folder !== undefined),
     };
     this.activity = shared.activity;
-    this.set = new ServerSet(this.context);
+    const notifications = new Emitter<FeatureNotice>();
+    this.work = new Deferred(async () => {
+      const [{ ServerWork }, pool] = await Promise.all([import('./serverWork'), shared.pool.load()]);
+      const work = new ServerWork({ ...this.context, pool }, this.set);
+      work.features.onNotification((notice) => notifications.fire(notice));
+      return work;
+    });
+    this.set = new ServerSet(this.context, this.work);
     this.publisher = new Publisher(this.context, this.set);
     this.onDidChange = this.publisher.onDidChange;
     this.onDidChangeAny = paced(this.onDidChange, () => this.set.all().length * PAUSE_MS_PER_SERVER);
     this.lookup = new Lookup(this.set);
-    this.features = new ServerFeatures(this.set);
-    this.edits = new ServerEdits(this.context, this.set);
     this.layering = new LayerDecisions(this.set);
-    this.trust = new Decisions(this.set);
-    this.sandboxing = new SandboxDecisions(this.context, this.set, this);
-    this.trials = new Trials(this.context);
+    this.features = this.work.part<Features>(({ features }) => features, { onNotification: notifications.event });
+    this.edits = this.work.part<Edits>(({ edits }) => edits, { read: () => undefined });
+    this.trust = this.work.part<Trust>(({ trust }) => trust, { permission: () => 'default', toolChanges: () => [] });
+    this.sandboxing = this.work.part<Sandboxing>(({ sandboxing }) => sandboxing, { dismissDenials: () => undefined });
   }
 
   async configure(scopes: readonly Scope[], settings: Settings): Promise<void> {
@@ -136,11 +148,11 @@ export class LiveWorkspace implements Workspace {
   }
 
   async call(key: ServerKey, toolName: string, args: Record<string, unknown>, caller: Caller): Promise<CallReply> {
-    return callTool(this.context, { server: this.set.get(key), toolName, args, caller });
+    return (this.work.value ?? (await this.work.load())).call(key, toolName, args, caller);
   }
 
   async refuseCall(key: ServerKey, toolName: string, args: Record<string, unknown>, caller: Caller): Promise<string> {
-    return refuseCall(this.context, { server: this.set.get(key), toolName, args, caller });
+    return (await this.work.load()).refuseCall(key, toolName, args, caller);
   }
 
   async started(key: ServerKey, signal?: AbortSignal): Promise<ServerStatus | undefined> {
@@ -154,40 +166,32 @@ export class LiveWorkspace implements Workspace {
   }
 
   async restart(key: ServerKey): Promise<void> {
-    const guests = [...this.guests].map(async ({ set }) => set.find(key)?.assessor.reassess());
-    const [server] = await Promise.all([this.set.fresh(key), ...guests]);
-    const instances = [this, ...this.guests].flatMap(({ set }) => set.find(key)?.lease?.instance ?? []);
-    this.context.pool.retire(key, instances, { kind: 'unavailable', message: 'It was restarted.' });
-    server.lease?.instance.start();
+    await (
+      await this.work.load()
+    ).restart(
+      key,
+      [...this.guests].map(({ set }) => set),
+    );
   }
 
   async refreshTools(key: ServerKey): Promise<void> {
-    const server = this.set.get(key);
-    await withBinding(server, { name: 'Patchbay' }, `Listing the tools of "${server.label}"`, async (binding) => {
-      await (await binding.connect()).refreshTools();
-      await server.tools.caughtUp();
-    });
+    await (await this.work.load()).refreshTools(key);
   }
 
   async signIn(key: ServerKey, ui: SignInUi, signal: AbortSignal): Promise<void> {
-    const server = this.set.get(key);
-    await withBinding(server, { name: 'Patchbay', signal }, `The sign-in to "${server.label}"`, async (binding) => {
-      await binding.settle();
-      await (await binding.instance.signIn.session()).signIn(ui, binding.signal);
-    });
+    await (await this.work.load()).signIn(key, ui, signal);
   }
 
   async signOut(key: ServerKey): Promise<void> {
-    await signOut(this.context, this.set.get(key), () => this.restart(key));
+    await (await this.work.load()).signOut(key, () => this.restart(key));
   }
 
   async trial(scopeId: string, draft: ServerDraft, replaces?: Replaces): Promise<Trial> {
-    return this.trials.prepare(this.set.file(scopeId).scope, draft, replaces);
+    return (await this.work.load()).trials.prepare(this.set.file(scopeId).scope, draft, replaces);
   }
 
   async keyOffers(): Promise<KeyOffers> {
-    const { GivenKeys } = await import('./edits/keyOffers/offers');
-    return new GivenKeys(this.context, this.set, this.edits);
+    return (await this.work.load()).keyOffers();
   }
 
   openTrace(key: ServerKey, signal: AbortSignal): Promise<Trace> {
@@ -195,18 +199,18 @@ export class LiveWorkspace implements Workspace {
   }
 
   redact(key: ServerKey, text: string): string {
-    return (this.set.find(key)?.masks ?? this.context.pool).redact(text);
+    return (this.set.find(key)?.masks ?? this.shared.pool.value)?.redact(text) ?? text;
   }
 
   async close(): Promise<void> {
     this.options.onClose();
     const guests = [...this.guests].map((guest) => guest.close());
-    await Promise.all([...guests, this.set.close(CLOSING), this.trials.close(CLOSING)]);
+    await Promise.all([...guests, this.set.close(CLOSING), this.work.value?.trials.close(CLOSING)]);
     this.publisher.dispose();
   }
 
   private async apply(mustReassess: boolean): Promise<void> {
-    this.trials.enforcePolicy();
+    this.work.value?.trials.enforcePolicy();
     for (const server of this.set.all()) {
       if (mustReassess) void server.assessor.reassess();
       server.reconcile();

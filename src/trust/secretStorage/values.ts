@@ -4,7 +4,7 @@ import { parseJsonOrUndefined } from '../../contracts/json';
 import type { SecretStore } from '../../contracts/ports';
 import { failure, messageOf, PatchbayError, type Fix } from '../../contracts/problem';
 import { clip } from '../../contracts/text';
-import { mask } from '../redaction';
+import { mask } from '../redaction/ranges';
 import { TabGuard } from './tabs';
 
 const ANSWER_MS = 30_000;

@@ -5,7 +5,7 @@ import type { Scope } from '../../contracts/identity';
 import { jsonLength } from '../../contracts/json';
 import type { Redact } from '../../contracts/ports';
 import { messageOf } from '../../contracts/problem';
-import { unmask } from '../../trust/redaction';
+import { unmask } from '../../trust/redaction/unmask';
 import { causeOf } from './cause';
 import { FolderHistory } from './folderHistory';
 import { Journal } from './journal';

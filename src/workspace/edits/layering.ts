@@ -59,6 +59,7 @@ export class LayerDecisions implements Layering {
   }
 
   private async assessed(): Promise<void> {
+    await this.set.placed();
     await Promise.all(this.set.all().map(async ({ assessor }) => assessor.pending));
   }
 }

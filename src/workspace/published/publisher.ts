@@ -6,7 +6,7 @@ import type { Overview, ServerState, ServerStatus } from '../../contracts/status
 import type { OfferedTool, ToolRow, ToolSnapshot } from '../../contracts/tools';
 import { chooseExposure, type ServerCost } from '../../tools/exposure';
 import { gatewayBlock } from '../../trust/policy';
-import type { WorkspaceContext } from '../context';
+import type { FolderContext } from '../context';
 import type { WorkspaceServer } from '../servers/server';
 import type { ServerSet } from '../servers/serverSet';
 import { noticesFor, toolsExposed } from './notices';
@@ -45,7 +45,7 @@ export class Publisher implements Disposable {
   private lastOverview?: Overview;
 
   constructor(
-    private readonly context: WorkspaceContext,
+    private readonly context: FolderContext,
     private readonly set: ServerSet,
   ) {
     set.onDidChangeServer(({ key }) => this.invalidate([key]));

@@ -1,19 +1,24 @@
 import type { LayeredConfig } from '../../config/layers/layeredConfig';
 import { Emitter, type Disposable } from '../../contracts/events';
 import { serverKey, USER_SCOPE_ID, type Scope, type ServerKey } from '../../contracts/identity';
-import { failure, type Problem } from '../../contracts/problem';
+import { failure, messageOf, type Problem } from '../../contracts/problem';
 import type { ConfigFileStatus } from '../../contracts/status';
 import { assignLabels } from '../../tools/names';
-import type { WorkspaceContext } from '../context';
+import type { FolderContext } from '../context';
+import type { Deferred } from '../deferred';
 import type { Placement } from './gate';
 import { identityOf } from './identity';
-import { WorkspaceServer } from './server';
+import type { WorkspaceServer } from './server';
 
 const REMOVED: Problem = { kind: 'unavailable', message: 'It was removed.' };
 
 export interface ScopeFile extends Disposable {
   readonly scope: Scope;
   readonly config: LayeredConfig;
+}
+
+interface ServerMaker {
+  createServer(placement: Placement): WorkspaceServer;
 }
 
 /** Keeps one `WorkspaceServer` for each server of each scope. */
@@ -27,9 +32,13 @@ export class ServerSet {
   private servers = new Map<ServerKey, WorkspaceServer>();
   private readonly leaving = new Map<ServerKey, Promise<void>>();
   private identityWatches: readonly Disposable[] = [];
+  private placing?: Promise<void>;
   private wasClosed = false;
 
-  constructor(private readonly context: WorkspaceContext) {}
+  constructor(
+    private readonly context: FolderContext,
+    private readonly maker: Deferred<ServerMaker>,
+  ) {}
 
   get isClosed(): boolean {
     return this.wasClosed;
@@ -83,10 +92,17 @@ export class ServerSet {
     this.replaceFiles(files);
     if (this.wasClosed) this.replaceFiles([]);
     this.reconcile();
+    await this.placed();
   }
 
   async reload(): Promise<void> {
     await Promise.all([...this.files.values()].map(({ config }) => config.load()));
+    await this.placed();
+  }
+
+  /** Resolves once the entries that were read are servers, which for the first ones takes loading their code. */
+  async placed(): Promise<void> {
+    await this.placing;
   }
 
   async close(reason: Problem): Promise<void> {
@@ -102,10 +118,17 @@ export class ServerSet {
   }
 
   private reconcile(reason = REMOVED): void {
+    const placements = this.placements();
+    const maker = this.maker.value;
+    if (!maker && placements.length === 0) return this.fileChanges.fire();
+    if (!maker) {
+      this.placing = this.maker.load().then(() => this.reconcile());
+      return void this.placing.catch((error: unknown) => this.context.host.log.error(messageOf(error)));
+    }
     const previous = this.servers;
-    const placed = this.placements().map((placement) => ({
+    const placed = placements.map((placement) => ({
       placement,
-      server: previous.get(placement.key) ?? this.create(placement),
+      server: previous.get(placement.key) ?? this.follow(maker.createServer(placement)),
     }));
     this.servers = new Map(placed.map(({ server }) => [server.key, server]));
     for (const [key, server] of previous) if (!this.servers.has(key)) this.retire(server, reason);
@@ -123,8 +146,7 @@ export class ServerSet {
       .map((own) => own.watch(own.trust, () => this.reconcile()));
   }
 
-  private create(placement: Placement): WorkspaceServer {
-    const server = new WorkspaceServer(this.context, placement);
+  private follow(server: WorkspaceServer): WorkspaceServer {
     server.onDidChange(() => this.serverChanges.fire(server));
     return server;
   }

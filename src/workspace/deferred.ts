@@ -1,0 +1,28 @@
+import { once } from '../contracts/async';
+
+/** Something whose code loads at its first use. */
+export class Deferred<T> {
+  value?: T;
+  readonly load: () => Promise<T>;
+
+  constructor(create: () => Promise<T>) {
+    this.load = once(async () => (this.value = await create()));
+  }
+
+  /** Stands for a part of it. A method that returns a promise loads the code, and `meanwhile` has all the others. */
+  part<P extends object>(pick: (value: T) => P, meanwhile: Immediate<P>): P {
+    const member = (value: T, name: string): unknown => {
+      const found: unknown = Reflect.get(pick(value), name);
+      return typeof found === 'function' ? found.bind(pick(value)) : found;
+    };
+    const get = (_: P, name: string): unknown => {
+      if (this.value) return member(this.value, name);
+      if (name in meanwhile || name === 'then') return Reflect.get(meanwhile, name);
+      return async (...args: unknown[]) => (member(await this.load(), name) as Method<unknown>)(...(args as never[]));
+    };
+    return new Proxy({} as P, { get });
+  }
+}
+
+type Method<Result> = (...args: never[]) => Result;
+type Immediate<P> = { readonly [Name in keyof P as P[Name] extends Method<Promise<unknown>> ? never : Name]: P[Name] };
