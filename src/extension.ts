@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type * as vscode from 'vscode';
 import { registerAgents } from './editor/agents';
 import { createApi, type PatchbayApi } from './editor/api';
@@ -28,7 +29,16 @@ export async function activate(extension: vscode.ExtensionContext): Promise<Patc
   core = createCore(host);
   const workspace = core.openWorkspace();
   const ready = followWorkspace(extension, workspace);
-  const context: EditorContext = { extension, core, workspace, ready, log: logs.main, version: host.clientVersion };
+  const activated = ready.then(() => setImmediate());
+  const context: EditorContext = {
+    extension,
+    core,
+    workspace,
+    ready,
+    activated,
+    log: logs.main,
+    version: host.clientVersion,
+  };
   extension.subscriptions.push(
     logs,
     registerServers(context, logs),

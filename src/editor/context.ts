@@ -9,6 +9,8 @@ export interface EditorContext {
   readonly workspace: Workspace;
   /** Resolves once the config files have been read for the first time. */
   readonly ready: Promise<void>;
+  /** Resolves after activation, for work that should not hold that up. */
+  readonly activated: Promise<void>;
   readonly log: Log;
   readonly version: string;
 }

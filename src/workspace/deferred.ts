@@ -1,12 +1,25 @@
 import { once } from '../contracts/async';
+import { Emitter, type Event } from '../contracts/events';
 
 /** Something whose code loads at its first use. */
 export class Deferred<T> {
   value?: T;
   readonly load: () => Promise<T>;
+  private readonly loaded = new Emitter<T>();
 
   constructor(create: () => Promise<T>) {
-    this.load = once(async () => (this.value = await create()));
+    this.load = once(async () => {
+      this.value = await create();
+      this.loaded.fire(this.value);
+      return this.value;
+    });
+  }
+
+  /** Stands for an event of it. Listening loads nothing. */
+  event<E>(pick: (value: T) => Event<E>): Event<E> {
+    const relay = new Emitter<E>();
+    this.loaded.event((value) => pick(value)((event) => relay.fire(event)));
+    return relay.event;
   }
 
   /** Stands for a part of it. A method that returns a promise loads the code, and `meanwhile` has all the others. */

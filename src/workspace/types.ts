@@ -76,11 +76,6 @@ export interface CallReply {
   readonly forModel: CallToolResult;
 }
 
-export interface FeatureNotice {
-  readonly key: ServerKey;
-  readonly notification: ServerNotification;
-}
-
 /** Resources, prompts and completions, behind the same guards as a call. Everything that comes back is redacted. */
 export interface Features {
   request<M extends FeatureMethod>(
@@ -93,7 +88,7 @@ export interface Features {
   saved<K extends ListKind>(key: ServerKey, kind: K): Promise<ListItems[K][]>;
   /** Shared among callers, kept across reconnects, and keeps an on-demand server running. */
   subscribe(key: ServerKey, uri: string, onUpdate: () => void): Promise<Disposable>;
-  readonly onNotification: Event<FeatureNotice>;
+  readonly onNotification: Event<{ readonly key: ServerKey; readonly notification: ServerNotification }>;
 }
 
 /** The saved entry that a draft takes the place of. */

@@ -1,7 +1,7 @@
 import type { SignInUi } from '../connection/oauth/types';
 import { Queue, withDeadline } from '../contracts/async';
 import type { ServerDraft } from '../contracts/config';
-import { Emitter, paced, type Event } from '../contracts/events';
+import { paced, type Event } from '../contracts/events';
 import type { Scope, ServerKey } from '../contracts/identity';
 import { PatchbayError, type Problem } from '../contracts/problem';
 import { DEFAULT_SETTINGS, type Settings } from '../contracts/settings';
@@ -17,19 +17,7 @@ import { LayerDecisions } from './edits/layering';
 import { Publisher } from './published/publisher';
 import { ServerSet } from './servers/serverSet';
 import type { ServerWork } from './serverWork';
-import type {
-  Caller,
-  CallReply,
-  Edits,
-  FeatureNotice,
-  Features,
-  Replaces,
-  Role,
-  Sandboxing,
-  Trial,
-  Trust,
-  Workspace,
-} from './types';
+import type { Caller, CallReply, Edits, Features, Replaces, Role, Sandboxing, Trial, Trust, Workspace } from './types';
 
 export const CLOSING: Problem = { kind: 'unavailable', message: 'Patchbay is closing.' };
 /** A locked keyring delays its own servers, and nothing else for longer than this. */
@@ -71,12 +59,9 @@ export class LiveWorkspace implements Workspace {
       folders: () => this.scopes.filter(({ folder }) => folder !== undefined),
     };
     this.activity = shared.activity;
-    const notifications = new Emitter<FeatureNotice>();
     this.work = new Deferred(async () => {
       const [{ ServerWork }, pool] = await Promise.all([import('./serverWork'), shared.pool.load()]);
-      const work = new ServerWork({ ...this.context, pool }, this.set);
-      work.features.onNotification((notice) => notifications.fire(notice));
-      return work;
+      return new ServerWork({ ...this.context, pool }, this.set);
     });
     this.set = new ServerSet(this.context, this.work);
     this.publisher = new Publisher(this.context, this.set);
@@ -84,8 +69,13 @@ export class LiveWorkspace implements Workspace {
     this.onDidChangeAny = paced(this.onDidChange, () => this.set.all().length * PAUSE_MS_PER_SERVER);
     this.lookup = new Lookup(this.set);
     this.layering = new LayerDecisions(this.set);
-    this.features = this.work.part<Features>(({ features }) => features, { onNotification: notifications.event });
-    this.edits = this.work.part<Edits>(({ edits }) => edits, { read: () => undefined });
+    this.features = this.work.part<Features>(({ features }) => features, {
+      onNotification: this.work.event(({ features }) => features.onNotification),
+    });
+    this.edits = this.work.part<Edits>(({ edits }) => edits, {
+      read: () => undefined,
+      onDidRename: this.work.event(({ edits }) => edits.onDidRename),
+    });
     this.trust = this.work.part<Trust>(({ trust }) => trust, { permission: () => 'default', toolChanges: () => [] });
     this.sandboxing = this.work.part<Sandboxing>(({ sandboxing }) => sandboxing, { dismissDenials: () => undefined });
   }
@@ -194,8 +184,8 @@ export class LiveWorkspace implements Workspace {
     return (await this.work.load()).keyOffers();
   }
 
-  openTrace(key: ServerKey, signal: AbortSignal): Promise<Trace> {
-    return this.context.pool.openTrace(key, signal);
+  async openTrace(key: ServerKey, signal: AbortSignal): Promise<Trace> {
+    return (await this.shared.pool.load()).openTrace(key, signal);
   }
 
   redact(key: ServerKey, text: string): string {

@@ -24,7 +24,7 @@ describe("Patchbay's guards, in a real editor", () => {
     await folder.getByRole('button', { name: 'Delete' }).click();
   };
 
-  it('loads neither the SDK nor zod while there are no servers', async () => {
+  it('loads no SDK, zod or masking while there are no servers', async () => {
     assert.deepEqual((await loadedCode(editor)).libraries, []);
   });
 

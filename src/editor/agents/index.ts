@@ -13,7 +13,7 @@ export function registerAgents(context: EditorContext): vscode.Disposable {
     isTurnedOn() ? showFailure(context, error) : context.log.warn(messageOf(error));
   const update = (): void => void service.update().catch(report);
   update();
-  void context.ready
+  void context.activated
     .then(async () => (await import('./launcher')).keepLauncher(context))
     .catch((error: unknown) => context.log.warn(`The patchbay command could not be installed: ${messageOf(error)}`));
   return vscode.Disposable.from(

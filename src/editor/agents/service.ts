@@ -27,7 +27,7 @@ export class AgentService implements vscode.Disposable {
   update(): Promise<void> {
     void this.server?.dropShutOut();
     return this.changes.run(async () => {
-      await this.context.ready;
+      await this.context.activated;
       const { saveSettings, startListening } = await import('./listening');
       if (this.isDisposed) return;
       await saveSettings(this.context);

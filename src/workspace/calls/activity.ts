@@ -3,10 +3,8 @@ import type { CallOutcome, CallRecord } from '../../contracts/activity';
 import { Emitter } from '../../contracts/events';
 import type { Scope } from '../../contracts/identity';
 import { jsonLength } from '../../contracts/json';
-import type { Redact } from '../../contracts/ports';
 import { messageOf } from '../../contracts/problem';
 import { unmask } from '../../trust/redaction/unmask';
-import { causeOf } from './cause';
 import { FolderHistory } from './folderHistory';
 import { Journal } from './journal';
 import { compactJournals, journalDirectory, latest } from './journalFiles';
@@ -29,7 +27,7 @@ interface CallStart {
   /** Whose history it joins. */
   readonly folder: Scope | undefined;
   /** For the cause of a failure, which is stored. */
-  readonly redact: Redact;
+  readonly causeOf: (ending: Omit<CallDetails, 'arguments'>) => string | undefined;
 }
 
 export interface RunningCall {
@@ -85,7 +83,7 @@ export class ActivityLog implements Activity {
 
   begin(
     call: Omit<CallRecord, 'id' | 'startedAt' | 'outcome'>,
-    { sent, shown, folder, redact }: CallStart,
+    { sent, shown, folder, causeOf }: CallStart,
   ): RunningCall {
     const record: CallRecord = { ...call, id: randomUUID(), startedAt: Date.now(), outcome: 'running' };
     const started = performance.now();
@@ -99,7 +97,7 @@ export class ActivityLog implements Activity {
       id: record.id,
       end: (ending) => {
         const durationMs = Math.round(performance.now() - started);
-        const cause = causeOf(ending, redact);
+        const cause = causeOf(ending);
         put(
           { ...record, durationMs, outcome: outcomeOf(ending), ...(cause && { cause }) },
           { arguments: shown, ...ending },

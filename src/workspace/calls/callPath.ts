@@ -12,6 +12,7 @@ import { withPermittedFixes } from '../../trust/policy';
 import { redactJson } from '../../trust/redaction';
 import type { WorkspaceContext } from '../context';
 import { withBinding, type Binding } from './binding';
+import { causeOf } from './cause';
 import { followLog } from './callLog';
 import { denialNotice, followDenials, textOf, withDenials } from './denials';
 import type { WorkspaceServer } from '../servers/server';
@@ -41,7 +42,12 @@ export async function callTool(context: WorkspaceContext, asked: ToolCall, dispa
   const folder = server.scope.folder === undefined ? context.folders()[0] : server.scope;
   const entry = activity.begin(
     { caller: caller.name, serverKey: server.key, server: server.label, toolName: tool },
-    { sent: args, shown: masks.redactArguments(args), folder, redact: server.masks.redactDiagnostics },
+    {
+      sent: args,
+      shown: masks.redactArguments(args),
+      folder,
+      causeOf: (ending) => causeOf(ending, server.masks.redactDiagnostics),
+    },
   );
   const logged = followLog(server);
   const deniedBy = followDenials(server);

@@ -37,7 +37,7 @@ export class ServerSet {
 
   constructor(
     private readonly context: FolderContext,
-    private readonly maker: Deferred<ServerMaker>,
+    private readonly maker: Pick<Deferred<ServerMaker>, 'value' | 'load'>,
   ) {}
 
   get isClosed(): boolean {

@@ -4,7 +4,12 @@ import { join } from 'node:path';
 import type { EditorWindow } from './window';
 
 /** Text that each library has and no other code has, and that minifying keeps. */
-const MARKERS = { 'the SDK': 'Server does not support', zod: '$ZodError', 'the sandbox': '--unshare-user' };
+const MARKERS = {
+  'the SDK': 'Server does not support',
+  zod: '$ZodError',
+  'the sandbox': '--unshare-user',
+  masking: 'redactArguments',
+};
 
 /** How much of the extension's code this window has loaded, and which sizeable libraries are in it. */
 export async function loadedCode(window: EditorWindow): Promise<{ bytes: number; libraries: string[] }> {
