@@ -15,6 +15,7 @@ import type { Problem } from '../contracts/problem';
 import type { Denial } from '../contracts/sandbox';
 import type { Settings } from '../contracts/settings';
 import type { ApprovalRequest, Overview, ReportStep, ServerStatus, TrialReport } from '../contracts/status';
+import type { ShownChange, ToolEdit } from '../contracts/toolDifference';
 import type {
   Permission,
   NamedTool,
@@ -145,7 +146,9 @@ export interface Trust {
   /** What applies to a call of this tool now. */
   permission(key: ServerKey, toolName: string): Permission;
   toolChanges(key: ServerKey): readonly ToolChange[];
-  acceptToolChanges(key: ServerKey, changes: readonly ToolChange[]): Promise<void>;
+  /** What the last save that changed a watched server's tools did to them. It needs no review. */
+  ownToolChanges(key: ServerKey): readonly ToolEdit[];
+  acceptToolChanges(key: ServerKey, changes: readonly ShownChange[]): Promise<void>;
   /** The server's next request for a model asks the user again. */
   resetSampling(key: ServerKey): Promise<void>;
 }

@@ -55,9 +55,7 @@ export function ServerNotes({ server, onAct }: Props): JSX.Element {
       {changedTools > 0 && (
         <Banner
           severity="warning"
-          actions={
-            <LinkButton onClick={() => runCommand('patchbay.reviewToolChanges', key)}>Review Changes</LinkButton>
-          }
+          actions={<LinkButton onClick={() => navigate({ view: 'tools', serverKey: key })}>Review Changes</LinkButton>}
         >
           {count(changedTools, 'tool')} new or changed.
         </Banner>

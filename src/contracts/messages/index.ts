@@ -6,6 +6,7 @@ import { exportMessages } from './export';
 import type { Reply } from './protocol';
 import { resourcesMessages } from './resources';
 import { serversMessages } from './servers';
+import { toolChangesMessages } from './toolChanges';
 import { toolsMessages } from './tools';
 import { traceMessages } from './trace';
 import { workbenchMessages } from './workbench';
@@ -14,6 +15,7 @@ export const messages = {
   ...serversMessages,
   ...editorMessages,
   ...catalogMessages,
+  ...toolChangesMessages,
   ...toolsMessages,
   ...traceMessages,
   ...resourcesMessages,

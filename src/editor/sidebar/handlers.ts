@@ -7,6 +7,7 @@ import { editorHandlers } from './editor';
 import { exportHandlers } from './export';
 import { resourcesHandlers } from './resources';
 import { serversHandlers } from './servers';
+import { toolChangesHandlers } from './toolChanges';
 import { toolsHandlers } from './tools';
 import { traceHandlers } from './trace';
 import { workbenchHandlers } from './workbench';
@@ -16,6 +17,7 @@ export function openChannel(context: EditorContext, host: ChannelHost): Channel<
     ...serversHandlers(context),
     ...editorHandlers(context),
     ...catalogHandlers(context),
+    ...toolChangesHandlers(context),
     ...toolsHandlers(context),
     ...traceHandlers(context),
     ...resourcesHandlers(context),

@@ -1,6 +1,7 @@
 import { withErrorData } from '../../connection/serverLog';
 import type { Connection, RequestOptions } from '../../connection/types';
 import { abortable } from '../../contracts/async';
+import type { Disposable } from '../../contracts/events';
 import { asksForSignIn, failure, PatchbayError, problemOf, type Problem } from '../../contracts/problem';
 import { clip } from '../../contracts/text';
 import { redactJson } from '../../trust/redaction';
@@ -14,9 +15,10 @@ const MAX_PROGRESS_CHARACTERS = 1000;
 
 const NOT_READY: Problem = { kind: 'unavailable', message: 'It is starting with a new configuration. Try again.' };
 
-/** Ties one request to the lease and the connection that its server had when it arrived. */
+/** Ties one request to the lease and the connection that its server had when it arrived, or that a save will bring. */
 export class Binding {
   private connection?: Connection;
+  private use?: Disposable;
 
   constructor(
     private readonly server: WorkspaceServer,
@@ -25,7 +27,11 @@ export class Binding {
     /** Aborts when the caller cancels or the server may no longer run. */
     readonly signal: AbortSignal,
   ) {
-    this.connection = instance.connection;
+    if (instance.connection && !instance.awaitsNewCode) this.bind(instance.connection);
+  }
+
+  dispose(): void {
+    this.use?.dispose();
   }
 
   /** Call it after every wait. */
@@ -40,7 +46,7 @@ export class Binding {
   async connect(): Promise<Connection> {
     this.server.wasUsed = true;
     await this.settle();
-    const connection = (this.connection ??= await this.instance.connect(this.signal));
+    const connection = this.connection ?? this.bind(await this.instance.connect(this.signal));
     await abortable(this.server.tools.caughtUp(), this.signal);
     await this.settle();
     return connection;
@@ -72,6 +78,12 @@ export class Binding {
       },
     };
   }
+
+  /** From here on, a save does not restart the server under this request. */
+  private bind(connection: Connection): Connection {
+    this.use ??= this.instance.restarter?.use();
+    return (this.connection = connection);
+  }
 }
 
 /** Runs `work` bound to the server. What it throws is safe to show, starts with `subject`, and says who ended it. */
@@ -97,8 +109,9 @@ export async function withBinding<T>(
   const abort = (): void => either.abort(sources.find((source) => source?.aborted)?.reason);
   for (const source of sources) source?.addEventListener('abort', abort);
   const hold = instance.hold();
+  const binding = new Binding(server, instance, caller, either.signal);
   try {
-    return await work(new Binding(server, instance, caller, either.signal));
+    return await work(binding);
   } catch (error) {
     const problem = problemOf(lease.ended.aborted ? lease.ended.reason : error);
     if (asksForSignIn(problem) && instance.connection) instance.signIn.noteProblem(problem);
@@ -109,6 +122,7 @@ export async function withBinding<T>(
       server.log.error(withErrorData(failed.problem));
     throw failed;
   } finally {
+    binding.dispose();
     hold.dispose();
     for (const source of sources) source?.removeEventListener('abort', abort);
   }

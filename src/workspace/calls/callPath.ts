@@ -127,7 +127,7 @@ async function send(host: Host, binding: Binding, call: ToolCall): Promise<CallT
   const definition = (): string | undefined => tools.record?.definitions.get(toolName);
   // If the reason why the caller did not ask is gone after the wait, Patchbay asks.
   const ranUnasked = view.runsUnasked(toolName);
-  if (server.availability.kind === 'offered') assertCallable(call);
+  if (server.availability.kind === 'offered' && !server.awaitsNewTools) assertCallable(call);
 
   const connection = await binding.connect();
   assertCallable(call);

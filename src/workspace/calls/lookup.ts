@@ -18,7 +18,7 @@ export class Lookup {
     const candidates = (): WorkspaceServer[] =>
       'name' in ref ? this.set.all() : [this.set.find(ref.serverKey) ?? []].flat();
     const find = (): NamedTool | undefined => findAmong(candidates(), ref);
-    await this.until(() => find() ?? !candidates().some(isOnItsWay), signal, UNKNOWN_NAME_MS);
+    await this.until(() => find() ?? !candidates().some(mayGetTools), signal, UNKNOWN_NAME_MS);
     const tool = find();
     const server = tool && this.set.get(tool.serverKey);
     if (!server || !isOnItsWay(server)) return tool;
@@ -56,6 +56,10 @@ export class Lookup {
 
 function isOnItsWay(server: WorkspaceServer | undefined): boolean {
   return server?.availability.kind !== 'offered' && server?.availability.condition.state === 'starting';
+}
+
+function mayGetTools(server: WorkspaceServer): boolean {
+  return isOnItsWay(server) || server.awaitsNewTools;
 }
 
 /** A shadowed server has the label, and so the names, of the one that takes its place. */

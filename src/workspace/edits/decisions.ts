@@ -1,5 +1,6 @@
 import type { ServerKey } from '../../contracts/identity';
 import { failure, PatchbayError } from '../../contracts/problem';
+import type { ShownChange, ToolEdit } from '../../contracts/toolDifference';
 import type { Permission, ToolChange } from '../../contracts/tools';
 import { withApproval } from '../../trust/approval';
 import { withRule } from '../../trust/permissions';
@@ -48,7 +49,11 @@ export class Decisions implements Trust {
     return [...differences].map(([name, difference]) => describeChange(name, difference));
   }
 
-  async acceptToolChanges(key: ServerKey, changes: readonly ToolChange[]): Promise<void> {
+  ownToolChanges(key: ServerKey): readonly ToolEdit[] {
+    return this.set.find(key)?.tools.ownChanges ?? [];
+  }
+
+  async acceptToolChanges(key: ServerKey, changes: readonly ShownChange[]): Promise<void> {
     await this.set.get(key).tools.accept(changes);
   }
 
