@@ -8,7 +8,7 @@ import { envWithoutNpm, loopbackOnly, succeeds } from './lib/processes.mjs';
 import { installDependencies, main, ROOT } from './lib/project.mjs';
 import { refillNpmCache } from './lib/published.mjs';
 import { releasedPackage } from './lib/release.mjs';
-import { chooseEditor, node24, pythonServer, secretService, useSandboxTools, uv } from './lib/toolchain.mjs';
+import { chooseEditor, debugpy, node24, pythonServer, secretService, useSandboxTools, uv } from './lib/toolchain.mjs';
 
 const CHECKS = {
   lint: [
@@ -32,6 +32,8 @@ const DOWNLOADS = {
   'integration/cli/standalone.test.ts': secretService,
   'integration/keychain/secrets.test.ts': secretService,
   'integration/keychain/signIn.test.ts': secretService,
+  'integration/connection/debug.test.ts': () => debugpy().then(uv),
+  'editor/debug.test.ts': debugpy,
   'editor/keychain.test.ts': secretService,
   'editor/uvTool.test.ts': () => pythonServer().then(uv),
   'editor/upgrade.test.ts': releasedPackage,

@@ -167,6 +167,14 @@ export async function chooseEditor() {
   }
 }
 
+/** The `bin` folder of a Python that has debugpy. */
+export async function debugpy() {
+  if (process.platform !== 'linux') return undefined;
+  const prefix = await fromCondaForge('debugpy', 'debugpy', join('bin', 'debugpy'));
+  if (!prefix) throw new Error('This needs debugpy. Install micromamba, which will fetch it.');
+  return join(prefix, 'bin');
+}
+
 /** The path of `uv`, with `uvx` beside it. */
 export async function uv() {
   if (process.platform !== 'linux') return undefined;

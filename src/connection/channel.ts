@@ -1,6 +1,7 @@
 import type { RequestId, Transport } from '@modelcontextprotocol/client';
 import type { Event } from '../contracts/events';
 import type { PatchbayError } from '../contracts/problem';
+import type { Debugging } from './deadline';
 
 export type ChannelEvent =
   /** The process or the only stream is gone. */
@@ -22,6 +23,8 @@ export type GuardedInit = RequestInit & Partial<Pick<Guard, 'beforeSend'>>;
 /** A transport that tells what the SDK's own keep to themselves. `close` resolves when nothing is left running. */
 export interface Channel extends Transport {
   readonly onEvent: Event<ChannelEvent>;
+  /** For a server with `dev.debug`. The `warning` says why it has no debugger. */
+  readonly debuggee?: Debugging & { readonly warning?: string };
   /** The `relatedRequestId` of the request on whose stream the server sent its own request `id`. */
   originOf?(id: RequestId): RequestId | undefined;
   /** Set by the channel's user: the guard of the request with this `relatedRequestId`. */

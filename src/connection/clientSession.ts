@@ -97,7 +97,8 @@ export class ClientSession {
   /** For what should be quick. It also ends with the session, unless it follows another signal. */
   listDeadline(what: string, signal = this.ended): Deadline {
     const { listSeconds } = this.options.timeouts();
-    return new Deadline(listSeconds, () => timedOut(what, listSeconds, 'listSeconds'), signal);
+    const deadline = new Deadline(listSeconds, () => timedOut(what, listSeconds, 'listSeconds'), signal);
+    return deadline.unlessDebugged(this.channel.debuggee);
   }
 
   ask(method: string, params?: Record<string, unknown>, parent?: AbortSignal): Promise<RawResult> {

@@ -40,6 +40,10 @@ export class Link {
     return this.output.tail();
   }
 
+  get isDebugged(): boolean {
+    return this.output.debuggee?.isAttached ?? false;
+  }
+
   /** What its sandbox has refused since a time of `performance.now`, and what this error text points to. */
   explainDenials(errorText: string, since: number): Denial[] {
     return this.output.confinement?.explain(errorText, since) ?? [];

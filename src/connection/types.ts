@@ -13,11 +13,13 @@ import type {
   Tool,
 } from '@modelcontextprotocol/client';
 import type { Disposable, Event } from '../contracts/events';
+import type { ServerKey } from '../contracts/identity';
 import type { KeySource, Launch, StdioLaunch, Timeouts } from '../contracts/launch';
 import type { Log, Redact } from '../contracts/ports';
 import type { Problem } from '../contracts/problem';
 import type { Denial } from '../contracts/sandbox';
 import type { ReportStep, ServerWarning } from '../contracts/status';
+import type { Debugger } from './debug/types';
 import type { Tracer } from './wire/traffic';
 
 /** Answers a server's questions, in either era. A missing member means that there is nobody to ask. */
@@ -108,6 +110,8 @@ export interface ConnectionHost {
   readonly env: Readonly<Record<string, string | undefined>>;
   /** Named in errors, in a remote workspace. */
   readonly machine?: string;
+  /** Without one, `dev.debug` does nothing. */
+  readonly debugger?: Debugger;
   /** May swap a command for a faster equivalent, or refuse it by throwing. `env` is the child's whole environment. */
   readonly prepareLaunch?: (
     launch: StdioLaunch,
@@ -116,6 +120,8 @@ export interface ConnectionHost {
 }
 
 export interface LinkOptions {
+  /** Whose launch it is. */
+  readonly key?: ServerKey;
   readonly launch: Launch;
   /** What a refusal can be blamed on. */
   readonly keys?: readonly KeySource[];

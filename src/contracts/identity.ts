@@ -24,3 +24,7 @@ export function serverKey(scopeId: string, id: string): ServerKey {
 export function scopeIdOf(key: ServerKey): string {
   return (JSON.parse(key) as [string, string])[0];
 }
+
+export function serverIdOf(key: ServerKey): string {
+  return (JSON.parse(key) as [string, string])[1];
+}

@@ -56,7 +56,7 @@ export interface ApprovalRequest {
 
 /** A trouble that leaves the server usable. */
 export interface ServerWarning {
-  readonly kind: 'refresh' | 'subscription' | 'output' | 'storage' | 'watch';
+  readonly kind: 'refresh' | 'subscription' | 'output' | 'storage' | 'watch' | 'debug';
   readonly message: string;
 }
 
@@ -105,6 +105,8 @@ export interface ServerStatus extends Provenance {
   };
   readonly signedIn: boolean;
   readonly canSignIn: boolean;
+  /** Present while a debugger is attached. */
+  readonly isDebugged?: true;
   /** Negotiated by the live connection. */
   readonly protocolVersion?: string;
   /** Present while callers may use the server: it is approved, on, and has been listed with this configuration. */

@@ -88,6 +88,10 @@ export class Instance {
     return this.link.stderr;
   }
 
+  get isDebugged(): boolean {
+    return this.link.isDebugged;
+  }
+
   explainDenials(errorText: string, since: number): Denial[] {
     return this.link.explainDenials(errorText, since);
   }
@@ -162,7 +166,7 @@ export class Instance {
   watchIdleness(): void {
     const isRunning = this.state.kind === 'connected' || this.state.kind === 'retrying';
     const mayStop = this.holds === 0 && !this.ended.aborted && (isRunning || this.idle !== undefined);
-    const seconds = mayStop ? this.options.idleSeconds() : undefined;
+    const seconds = mayStop && !this.isDebugged ? this.options.idleSeconds() : undefined;
     if (seconds === this.idle?.seconds) return;
     clearTimeout(this.idle?.timer);
     const stop = (): void => {

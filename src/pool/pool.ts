@@ -192,6 +192,7 @@ export class Pool {
       },
       log,
       trace: () => lineage.tracing?.trace.recorderFor(holder()),
+      key,
       privateHome: this.privateHomeOf(key),
       onDenial: (denial) => {
         if (lineage.denials.add({ ...denial, target: masks.redact(denial.target) })) log.warn(describeDenial(denial));

@@ -73,8 +73,8 @@ export function ServerState({ server }: { readonly server: ServerRow }): JSX.Ele
   );
 }
 
-function statusLine({ state, problem, isOffered, toolCount, exposure }: ServerRow): string {
-  const words = stateWords({ state, problem });
+function statusLine({ state, problem, isOffered, toolCount, exposure, isDebugged }: ServerRow): string {
+  const words = `${stateWords({ state, problem })}${isDebugged ? ' · Debugging' : ''}`;
   if (!isOffered) return words;
   return `${words} · ${count(toolCount, 'tool')}${exposure === 'search' ? ' behind search' : ''}`;
 }

@@ -182,7 +182,8 @@ export class Task {
     const seconds = session.options.timeouts().listSeconds * tries;
     const expired = (): Error => timedOut(`The server did not answer ${method}`, seconds, 'listSeconds');
     const beforeResend = this.exchange.beforeSend;
-    return new Deadline(seconds, expired).guard((signal) =>
+    const deadline = new Deadline(seconds, expired).unlessDebugged(session.channel.debuggee);
+    return deadline.guard((signal) =>
       session.send(method, { ...params, taskId: this.handle.id }, { signal, beforeResend }),
     );
   }

@@ -240,6 +240,7 @@ export class WorkspaceServer {
       warnings: [lease?.instance.connection, lease?.instance.restarter, tools].flatMap((part) => part?.warnings ?? []),
       isWaived: this.isWaived,
       denials: this.denials.all,
+      isDebugged: lease?.instance.isDebugged || undefined,
       signedIn: lease?.instance.signIn.isSignedIn ?? false,
       protocolVersion: lease?.instance.connection?.protocolVersion,
     };

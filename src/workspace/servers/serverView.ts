@@ -19,7 +19,7 @@ import type { Assessed, Placement } from './gate';
 import type { ToolRecord } from './knownTools';
 import { nameTools, rowsOf, toolStates, type ToolLists } from './toolRows';
 
-export interface ServerFacts extends Pick<ServerStatus, 'warnings' | 'signedIn' | 'protocolVersion'> {
+export interface ServerFacts extends Pick<ServerStatus, 'warnings' | 'signedIn' | 'protocolVersion' | 'isDebugged'> {
   readonly placement: Placement;
   readonly assessed: Assessed;
   readonly settings: Settings;
@@ -157,6 +157,7 @@ export class ServerView {
             }
           : undefined,
       ...{ signedIn, protocolVersion },
+      ...(this.facts.isDebugged && { isDebugged: true }),
       canSignIn: entry?.url !== undefined && !hasAuthorizationHeader(entry) && !signsInAsService(entry),
       offer: kind === 'offered' ? offer : undefined,
       expected: kind === 'expected' ? offer : undefined,
