@@ -22,3 +22,18 @@ export interface SavedCallList {
   /** Why the file cannot be read. */
   readonly problem?: string;
 }
+
+/** Why the calls were not run after a restart. */
+export type SkippedRestart = 'crashed' | 'looping';
+
+const REPEATS_PREFIX = 'saved:';
+
+/** For a run's `repeats`: the masks in its arguments stand for this call's credentials. */
+export function repeatsOf({ revision }: SavedCall): string {
+  return REPEATS_PREFIX + revision;
+}
+
+/** `undefined` for a call in Activity. */
+export function revisionIn(repeats: string | undefined): string | undefined {
+  return repeats?.startsWith(REPEATS_PREFIX) ? repeats.slice(REPEATS_PREFIX.length) : undefined;
+}
