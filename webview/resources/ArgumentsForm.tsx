@@ -3,7 +3,8 @@ import { useState } from 'preact/hooks';
 import type { Argument, Entry, Source } from '../../src/contracts/messages/resources';
 import { revealInvisible } from '../../src/contracts/text';
 import { useDraft, useRequest } from '../shell';
-import { Button, TextField } from '../ui';
+import { Button } from '../ui';
+import { GrowingText } from '../ui/GrowingText';
 
 export type Values = Readonly<Record<string, string>>;
 
@@ -38,7 +39,7 @@ export function ArgumentsForm({
       {entry.arguments.map((argument) => (
         <div key={argument.name} class="argument">
           <div onFocusIn={() => setActive(argument.name)}>
-            <TextField
+            <GrowingText
               label={revealInvisible(argument.name)}
               required={argument.required}
               hint={argument.description && revealInvisible(argument.description)}
