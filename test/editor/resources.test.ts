@@ -15,7 +15,11 @@ describe('resources and prompts in the editor', () => {
     { uri: 'test://bytes', name: 'bytes', mimeType: 'application/octet-stream', blob: 'AAECAw==' },
     { uri: 'test://pixel', name: 'pixel', mimeType: 'image/png', blob: PNG },
   ];
-  const modern = stdioServer({ sdk: 'v2', era: 'modern', resources: resources('Hello'), pageSize: 2 });
+  const templates = [
+    { name: 'item', uriTemplate: 'test://items/{id}' },
+    { name: 'tree', uriTemplate: 'test://items{/path*}{;v}' },
+  ];
+  const modern = stdioServer({ sdk: 'v2', era: 'modern', resources: resources('Hello'), templates, pageSize: 2 });
   const lazy = stdioServer();
   const mcpServers = {
     everything: EVERYTHING,
@@ -87,6 +91,29 @@ describe('resources and prompts in the editor', () => {
     await editor.screenshot('resources-template');
     await button('Back').click();
     await editor.setSidebarWidth(300);
+  });
+
+  it('fills in a template by RFC 6570', async () => {
+    await button(/^tree/).click();
+    await view.getByRole('textbox', { name: 'path' }).fill('a/b c');
+    await view.getByRole('textbox', { name: 'v', exact: true }).fill('2');
+    await editor.page.keyboard.press('Enter');
+    await shows(/^Item b%20c;v=2$/);
+    assert.equal(modern.received('resources/read').at(-1)!.params.uri, 'test://items/a/b%20c;v=2');
+    await button('Back').click();
+  });
+
+  it("sends lines that are pasted into a prompt's argument as they are", async () => {
+    const lines = 'one\n  two\nthree';
+    await button(/^greet\b/).click();
+    await view.getByRole('textbox', { name: 'name' }).click();
+    await editor.page.keyboard.insertText(lines);
+    await editor.page.keyboard.press('Shift+Enter');
+    await editor.page.keyboard.press('Enter');
+    await view.getByRole('group', { name: 'Message 1' }).waitFor();
+    assert.deepEqual(modern.received('prompts/get').at(-1)!.params.arguments, { name: `${lines}\n` });
+    await editor.screenshot('resources-lines', 'sidebar');
+    await button('Back').click();
   });
 
   it('lists all pages as plain text, filters them, and follows a changed list', async () => {

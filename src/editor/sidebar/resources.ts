@@ -30,7 +30,8 @@ export function resourcesHandlers({ workspace }: EditorContext): Handlers<typeof
     'resources.library': async ({ key }, { signal }) =>
       new (await library()).ServerLibrary(workspace, key, signal).list(),
     'resources.open': ({ key, id }) => open(key, id),
-    'resources.openTemplate': async ({ key, id, values }) => open(key, (await library()).expandTemplate(id, values)),
+    'resources.openTemplate': async ({ key, id, values }) =>
+      open(key, (await import('../../gateway/browsing/uriTemplate')).expandTemplate(id, values)),
     'resources.previewPrompt': async ({ key, id, values }, { signal }) =>
       new (await library()).ServerLibrary(workspace, key, signal).previewPrompt(id, values),
     'resources.complete': async ({ key, kind, id, argument, values }, { signal }) =>

@@ -1,13 +1,14 @@
-import { UriTemplate, type ContentBlock } from '@modelcontextprotocol/server';
+import type { ContentBlock } from '@modelcontextprotocol/server';
 import type { ServerKey } from '../../contracts/identity';
 import type { ListItems, ListKind } from '../../contracts/lists';
 import type { Argument, Entry, Library, PreviewMessage } from '../../contracts/messages/resources';
-import { failure, messageOf, problemOf } from '../../contracts/problem';
+import { messageOf, problemOf } from '../../contracts/problem';
 import { clip } from '../../contracts/text';
 import { boundCompletion, boundPrompt } from '../bounds';
 import { listAll } from '../lists';
 import type { Caller, Workspace } from '../../workspace/types';
 import { partOf } from '../../tools/contentBlocks';
+import { argumentsOf } from './uriTemplate';
 
 const TITLE_CHARACTERS = 200;
 const DESCRIPTION_CHARACTERS = 1_000;
@@ -51,7 +52,7 @@ export class ServerLibrary {
       prompts: distinct(
         prompts.map((prompt) => entryOf(prompt.name, prompt, (prompt.arguments ?? []).map(argumentOf))),
       ),
-      templates: distinct(templates.map((item) => entryOf(item.uriTemplate, item, variablesOf(item.uriTemplate)))),
+      templates: distinct(templates.map((item) => entryOf(item.uriTemplate, item, argumentsOf(item.uriTemplate)))),
       resources: distinct(resources.map((resource) => entryOf(resource.uri, resource, []))),
       notices: [...notices],
     };
@@ -73,14 +74,6 @@ export class ServerLibrary {
     const params = { name, arguments: filledIn(values) };
     const result = await this.workspace.features.request(this.key, 'prompts/get', params, this.caller);
     return boundPrompt(result).messages.map(({ role, content }) => ({ role, ...previewOf(content) }));
-  }
-}
-
-export function expandTemplate(template: string, values: Values): string {
-  try {
-    return new UriTemplate(template).expand(filledIn(values));
-  } catch (error) {
-    throw failure('protocol', `The server's template cannot be filled in: ${messageOf(error)}.`);
   }
 }
 
@@ -111,19 +104,6 @@ function argumentOf({
   required?: boolean;
 }): Argument {
   return { name, description: description && clip(description, DESCRIPTION_CHARACTERS), required: required === true };
-}
-
-/** Query variables, as in `{?page}`, may be left out. A broken template has none, and says so when it is opened. */
-function variablesOf(template: string): Argument[] {
-  try {
-    const required = new Set(new UriTemplate(template.replace(/\{[?&][^{}]*\}/g, '')).variableNames);
-    return [...new Set(new UriTemplate(template).variableNames)].map((name) => ({
-      name,
-      required: required.has(name),
-    }));
-  } catch {
-    return [];
-  }
 }
 
 function previewOf(content: ContentBlock): { text: string } | { imageUrl: string } {
