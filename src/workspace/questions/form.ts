@@ -45,7 +45,7 @@ export interface Field extends FieldSchema {
 }
 
 const PATTERN_MS = 50;
-const FORMAT_WORDS = new Map([
+export const FORMAT_WORDS = new Map([
   ['email', 'an email address'],
   ['uri', 'a URI, such as https://example.com'],
   ['date', 'a date, such as 2026-01-31'],
