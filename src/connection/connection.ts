@@ -73,6 +73,11 @@ export class LiveConnection implements Connection {
     session.channel.onEvent(({ kind }) => {
       if (kind === 'stray-output') this.troubles.set('stdout', 'output', STRAY_OUTPUT_HINT);
     });
+    const { debuggee } = session.channel;
+    debuggee?.onDidChange(() => {
+      if (debuggee.warning) this.troubles.set('debug', 'debug', debuggee.warning);
+      this.changed.fire();
+    });
   }
 
   get listing(): ToolListing {
@@ -190,7 +195,8 @@ export class LiveConnection implements Connection {
     const setting = isStarting ? 'connectSeconds' : 'listSeconds';
     const seconds = session.options.timeouts()[setting];
     const expired = (): Error => timedOut('The server did not list its tools', seconds, setting);
-    return new Deadline(seconds, expired, this.ended).guard(async (signal) => {
+    const deadline = new Deadline(seconds, expired, this.ended).unlessDebugged(session.channel.debuggee);
+    return deadline.guard(async (signal) => {
       if (this.capabilities.tools) return listTools(session, signal, this.discovered);
       // Older servers often have tools without declaring them.
       if (!session.isModern)

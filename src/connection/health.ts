@@ -18,6 +18,8 @@ export function watchHealth(session: ClientSession, isBusy: () => boolean, inter
 
   const check = async (): Promise<void> => {
     isDue = true;
+    // A server at a breakpoint answers nothing, and a ping would stop at those in its handlers.
+    if (session.channel.debuggee?.isAttached) return schedule(SHORTEST_GAP_MS);
     // A server that works on a call may be unable to answer anything else, and the call has its own deadline.
     if (isBusy()) return schedule(SHORTEST_GAP_MS);
     const ping = session.isModern ? 'server/discover' : 'ping';

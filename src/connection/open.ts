@@ -8,7 +8,7 @@ import type { Channel } from './channel';
 import { LenientClient } from './client';
 import { ClientSession } from './clientSession';
 import { LiveConnection } from './connection';
-import { Deadline, timedOut } from './deadline';
+import { Deadline, LONGEST_TIMER_MS, timedOut } from './deadline';
 import { explain, isVersionRefusal } from './errors';
 import { withCookies } from './http/cookies';
 import { createFetch } from './http/fetch';
@@ -46,16 +46,24 @@ async function connectStdio(launch: StdioLaunch, attempt: Attempt): Promise<Live
   const { options, output, report } = attempt;
   const program = await locate(launch, attempt);
   const note = notesTo(options.log);
+  const debug = launch.dev?.debug;
+  const debugging = debug && (await import('./debug/debuggee'));
   return withStartSlot(attempt, () =>
-    withConnectDeadline(attempt, async (signal, limitMs) => {
+    withConnectDeadline(attempt, async (signal, limitMs, deadline) => {
       const start = async (protocol: Protocol, probeMs: number): Promise<LiveConnection> => {
         report(protocol === 'legacy' ? 'Starting the server' : 'Asking the server for its protocol');
         const params = { ...program, launch, options, output, note };
+        const debuggee = (output.debuggee = debug && debugging && new debugging.Debuggee(debug, options, report));
+        const channel = new StdioChannel({ ...params, debuggee });
+        deadline.unlessDebugged(debuggee);
+        // A probe is never debugged, so a start-up that fails would not get as far as its breakpoints.
+        if (debuggee && protocol === '2026-07-28')
+          return handshake(channel, negotiation(protocol, LONGEST_TIMER_MS), attempt, signal);
         const prior =
           protocol === 'legacy'
             ? undefined
             : await probe(new StdioChannel({ ...params, isProbe: true }), protocol, probeMs, options, signal);
-        return handshake(new StdioChannel(params), { mode: 'legacy' }, attempt, signal, prior);
+        return handshake(channel, { mode: 'legacy' }, attempt, signal, prior);
       };
       if (launch.protocol !== 'auto') return start(launch.protocol, limitMs * 0.8);
       try {
@@ -142,11 +150,12 @@ function connectRemote(launch: RemoteLaunch, attempt: Attempt): Promise<LiveConn
 
 function withConnectDeadline<T>(
   { options, signal }: Attempt,
-  work: (signal: AbortSignal, limitMs: number) => Promise<T>,
+  work: (signal: AbortSignal, limitMs: number, deadline: Deadline) => Promise<T>,
 ): Promise<T> {
   const { connectSeconds } = options.timeouts();
   const expired = (): Error => timedOut('The server did not answer', connectSeconds, 'connectSeconds');
-  return new Deadline(connectSeconds, expired, signal).guard((limit) => work(limit, connectSeconds * 1000));
+  const deadline = new Deadline(connectSeconds, expired, signal);
+  return deadline.guard((limit) => work(limit, connectSeconds * 1000, deadline));
 }
 
 function negotiation(protocol: Protocol, timeoutMs: number): VersionNegotiationOptions {

@@ -3,7 +3,7 @@ import { abortable } from '../contracts/async';
 import { isRecord } from '../contracts/json';
 import { PatchbayError, problemOf } from '../contracts/problem';
 import type { RawResult } from './client';
-import { waitAtMost } from './deadline';
+import { pauseWhileDebugged, waitAtMost } from './deadline';
 import { Exchange } from './exchange';
 import { Questions, tooManyQuestions } from './questions';
 import type { ClientSession } from './clientSession';
@@ -50,6 +50,7 @@ export class Requests implements Carrier {
   /** Those that earlier connections began. */
   takeOverTasks(): void {
     for (const task of this.tasks) task.moveTo(this);
+    for (const exchange of this.exchanges.values()) pauseWhileDebugged(exchange, this.session.channel.debuggee);
   }
 
   wakeTask(id: unknown): void {
@@ -63,6 +64,7 @@ export class Requests implements Carrier {
     headers?: Record<string, string>,
   ): Promise<RawResult> {
     const exchange = new Exchange(this.session, method, options);
+    const debugging = pauseWhileDebugged(exchange, this.session.channel.debuggee);
     const asksForTask = method === 'tools/call' && 'task' in params;
     const send = (additions?: Record<string, unknown>): Promise<RawResult> => {
       if (additions) exchange.beforeSend();
@@ -93,6 +95,7 @@ export class Requests implements Carrier {
     } finally {
       this.exchanges.delete(exchange.id);
       exchange.finish();
+      debugging.dispose();
     }
   }
 

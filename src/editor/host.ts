@@ -35,6 +35,10 @@ export function createHost(extension: vscode.ExtensionContext, logs: Logs): Host
     editorAlsoRuns,
     confirmCall,
     prepareLaunch: createLaunchPreparer(extension),
+    debugger: {
+      prepare: async (...args) => (await import('./debug/debugger')).editorDebugger.prepare(...args),
+      attach: async (...args) => (await import('./debug/debugger')).editorDebugger.attach(...args),
+    },
     questions: createQuestionPrompts(),
   };
 }

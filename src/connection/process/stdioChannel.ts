@@ -6,6 +6,7 @@ import type { StdioLaunch, SandboxPolicy } from '../../contracts/launch';
 import { failure, PatchbayError, type Problem } from '../../contracts/problem';
 import type { Channel, ChannelEvent } from '../channel';
 import { waitAtMost } from '../deadline';
+import type { Debuggee } from '../debug/debuggee';
 import type { Confinement } from '../sandbox/types';
 import type { Workload } from '../sandbox/workload';
 import type { LinkOptions } from '../types';
@@ -29,6 +30,7 @@ interface StdioParams extends Program {
   readonly note: Note;
   /** What a probe says besides MCP is not logged: the real process will say it again. */
   readonly isProbe?: boolean;
+  readonly debuggee?: Debuggee;
 }
 
 /** MCP over a child's stdio, with the whole process tree owned. */
@@ -39,6 +41,7 @@ export class StdioChannel implements Channel {
   readonly onEvent = this.events.event;
   /** With `pid`, the public shape of the SDK's stdio transport, by which it knows that silence means an old server. */
   readonly stderr = null;
+  readonly debuggee?: Debuggee;
   private tree?: ProcessTree;
   private confining?: Promise<Confinement>;
   private workload?: Workload;
@@ -50,6 +53,8 @@ export class StdioChannel implements Channel {
   constructor(private readonly params: StdioParams) {
     this.tap = new Wiretap(params.options.trace, params.isProbe);
     this.decoder = new Decoder(params.note, this.tap);
+    this.debuggee = params.debuggee;
+    this.debuggee?.onDidFail((problem) => this.lose(problem));
   }
 
   get pid(): number | null {
@@ -59,10 +64,12 @@ export class StdioChannel implements Channel {
   async start(): Promise<void> {
     if (this.isClosed) throw failure('unavailable', 'The server was stopped.');
     const { command, options, launch } = this.params;
+    const program = this.debuggee ? await this.debuggee.prepare(this.params, launch) : this.params;
+    if (this.isClosed) throw failure('unavailable', 'The server was stopped.');
     const confinement = launch.sandbox && (await (this.confining = this.confine(launch.sandbox)));
     if (this.isClosed) throw failure('unavailable', 'The server was stopped.');
     try {
-      this.tree = new ProcessTree(confinement?.program ?? this.params, options.host.storageDirectory);
+      this.tree = new ProcessTree(confinement?.program ?? program, options.host.storageDirectory);
       await once(this.tree.child, 'spawn');
     } catch (error) {
       throw spawnFailure(error, command, options.host);
@@ -85,6 +92,7 @@ export class StdioChannel implements Channel {
       this.isClosed = true;
       this.onclose?.();
     }
+    if (this.debuggee) await this.debuggee.end();
     await this.tree?.end();
     await this.confining?.then(
       (confinement) => confinement.dispose(),
@@ -151,6 +159,7 @@ export class StdioChannel implements Channel {
         message: (message) => {
           this.tree?.noteActivity();
           this.hasAnswered = true;
+          this.debuggee?.noteAnswer();
           if (!this.isClosed) this.onmessage?.(message);
           this.workload?.noteReceived(message);
         },
