@@ -35,7 +35,28 @@ export function differenceOf(edit: ToolEdit): ToolDifference {
 
 function byWords(old: string, current: string): Stretch[] {
   const isLong = old.length + current.length > SHOWN_CHARACTERS * 2;
-  return stretchesOf(isLong ? undefined : diffWordsWithSpace(old, current, LIMIT), old, current);
+  return inPhrases(stretchesOf(isLong ? undefined : diffWordsWithSpace(old, current, LIMIT), old, current));
+}
+
+/** Changed words with only spaces between them read better as one old phrase and one new. */
+function inPhrases(words: readonly Stretch[]): Stretch[] {
+  const phrases: Stretch[] = [];
+  let [removed, added] = ['', ''];
+  const endPhrase = (): void => {
+    phrases.push(...stretchesOf(undefined, removed, added));
+    removed = added = '';
+  };
+  for (const [at, { kind, text }] of words.entries()) {
+    if (kind === 'same' && (text !== ' ' || at === 0 || at === words.length - 1)) {
+      endPhrase();
+      phrases.push({ kind, text });
+      continue;
+    }
+    if (kind !== 'added') removed += text;
+    if (kind !== 'removed') added += text;
+  }
+  endPhrase();
+  return phrases;
 }
 
 function byLines(old: string, current: string): Stretch[] {

@@ -11,24 +11,21 @@ interface Listed {
   readonly differences: Differences;
 }
 
-const NONE: readonly ToolEdit[] = [];
-
 /** The changes of a watched server's tools that came with a save, and so need no review. */
 export class OwnChanges {
-  private readonly accepted = new Map<string, string>();
-  /** The tools before the last save that changed any. */
-  private baseline?: Texts;
-  private readonly edits = memo(editsBetween);
+  private accepted: Texts = new Map();
+  /** Of the last save that changed any tool, in pin texts. */
+  private last: readonly ToolEdit[] = [];
+  private readonly shown = memo(stillStanding);
 
   /** Returns what the save accounts for. A change that was already waiting for a review goes on waiting. */
   accept(now: Listed, before: Listed | undefined): Pairs {
     const own = [...now.differences]
       .filter(([name, { current }]) => before?.differences.get(name)?.current !== current)
       .map(([name, { current }]) => [name, current] as const);
-    for (const [name, text] of own) this.accepted.set(name, text);
-    const isSame = (a: Texts, b?: Texts): boolean =>
-      a.size === b?.size && [...a].every(([name, text]) => b.get(name) === text);
-    if (before?.texts && !isSame(before.texts, now.texts)) this.baseline = before.texts;
+    this.accepted = new Map([...this.accepted, ...own].filter(([name, text]) => now.texts?.get(name) === text));
+    const edits = before?.texts && now.texts ? editsBetween(before.texts, now.texts) : [];
+    if (edits.length > 0) this.last = edits;
     return own;
   }
 
@@ -38,14 +35,23 @@ export class OwnChanges {
   }
 
   upTo(now: Listed | undefined): readonly ToolEdit[] {
-    return this.baseline && now?.texts ? this.edits(this.baseline, now.texts, now.differences) : NONE;
+    return this.shown(this.last, now?.texts);
   }
 }
 
-function editsBetween(before: Texts, after: Texts, unreviewed: Differences): ToolEdit[] {
-  return [...new Set([...after.keys(), ...before.keys()])].flatMap((toolName) => {
-    const [old, current] = [before.get(toolName), after.get(toolName)];
-    if (old === current || unreviewed.has(toolName)) return [];
-    return [{ toolName, before: old && readable(old), after: current && readable(current) }];
-  });
+function editsBetween(old: Texts, current: Texts): ToolEdit[] {
+  return [...new Set([...current.keys(), ...old.keys()])]
+    .map((toolName) => ({ toolName, before: old.get(toolName), after: current.get(toolName) }))
+    .filter(({ before, after }) => before !== after);
+}
+
+/** A tool that the server adds only some time after its start has not been removed. */
+function stillStanding(edits: readonly ToolEdit[], texts: Texts | undefined): ToolEdit[] {
+  return edits
+    .filter(({ toolName, after }) => texts !== undefined && texts.get(toolName) === after)
+    .map(({ toolName, before, after }) => ({
+      toolName,
+      before: before && readable(before),
+      after: after && readable(after),
+    }));
 }

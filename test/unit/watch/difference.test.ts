@@ -15,11 +15,11 @@ describe('the difference between two definitions of a tool', () => {
     const schema = { a: 1, b: 2, c: 3, d: 4 };
     assert.deepEqual(
       shown(
-        { title: 'A', description: 'Reads a note.', inputSchema: schema },
-        { title: 'A', description: 'Reads any note.', inputSchema: { ...schema, e: 5 } },
+        { title: 'A', description: 'Reads a short note aloud.', inputSchema: schema },
+        { title: 'A', description: 'Reads any long note aloud.', inputSchema: { ...schema, e: 5 } },
       ),
       [
-        ['Description', 'Reads', '-a', '+any', 'note.'],
+        ['Description', 'Reads', '-a short', '+any long', 'note aloud.'],
         ['Input schema', '…', '"c": 3,', '"d": 4,', '+"e": 5', '}'],
       ],
     );
