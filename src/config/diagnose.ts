@@ -6,6 +6,7 @@ import {
   INCLUDE_KEY,
   includeNodes,
   isSectionKey,
+  misplacedIn,
   parseDocument,
   sectionsOf,
   serverProperties,
@@ -16,6 +17,7 @@ import { convertSpelling, setVersion } from './edit';
 import { duplicateKeys, duplicatesAmong, type Finding, type Span, type TextFix } from './findings';
 import { JsonEditor } from './jsonEditor';
 import { parseJsonTree, propertiesOf, TextError } from './jsonTree';
+import { describeMisplaced } from './misplaced';
 
 const TOP_LEVEL_KEYS = ['version', INCLUDE_KEY, SERVERS_KEY];
 
@@ -43,7 +45,13 @@ export async function diagnose(text: string, surroundings: Surroundings): Promis
     if (server) findings.push(...(await diagnoseEntry(text, property, server, surroundings)));
     await yieldIfDue();
   }
-  return findings.sort((a, b) => a.span.offset - b.span.offset);
+  const misplaced = new Map(misplacedIn(root).map((entry) => [entry.keyNode.offset, entry]));
+  return findings
+    .map((finding) => {
+      const entry = finding.code === 'unknown-key' && misplaced.get(finding.span.offset);
+      return entry ? { ...finding, message: describeMisplaced([entry]), fix: undefined } : finding;
+    })
+    .sort((a, b) => a.span.offset - b.span.offset);
 }
 
 function included(item: Node, { layers }: Surroundings): Finding[] {

@@ -15,7 +15,7 @@ import { holdsOnlySwitches, orphan } from './layers/compose';
 import { entryOver, partNames } from './layers/merge';
 import { fetchedPackage } from './packages';
 import { findUnresolved } from './resolve';
-import { FIELDS, foldKey, respell, type Respelt } from './spelling';
+import { FIELDS, foldKey, isAnnotationKey, respell, type Respelt } from './spelling';
 import { secretNames, secretReference, secretsIn, templatesOf, type Template } from './template';
 import type { ConfigEntry, ResolveContext } from './types';
 import { isCleartextRemote } from './url';
@@ -113,8 +113,7 @@ function unknownKeys(entry: Node, { unknownKeys: keys, fields }: Respelt): Findi
 }
 
 export function unknownKey(key: string, span: Node, known: readonly string[]): Finding[] {
-  // People's comments, `$schema`, and other tools' extensions.
-  if (/^(?:[$_/#]|x-|description$)/.test(key)) return [];
+  if (isAnnotationKey(key)) return [];
   const ignored = (reason: string, fix?: FindingFix): Finding[] => [
     warning('unknown-key', span, `"${clip(key, 60)}" has no effect${reason}`, fix),
   ];

@@ -8,6 +8,7 @@ import type { FileError } from '../contracts/status';
 import { messageOf } from '../contracts/problem';
 import { idProblem, likelyKey, normalizeEntry } from './entry';
 import { parseJsonTree, propertiesOf, propertyOf, TextError, valueOfNode, type Property } from './jsonTree';
+import { describeMisplaced, findMisplaced, type Misplaced } from './misplaced';
 import { foldKey } from './spelling';
 import type { ConfigContent, ConfigEntry } from './types';
 
@@ -46,7 +47,14 @@ export function parseDocument(text: string): ConfigDocument {
   const excess = properties[LIMITS.configServers];
   if (excess) refuse(`It has more than the limit of ${LIMITS.configServers} servers. Remove some.`, excess.node);
   const servers = new Map(properties.map(({ key, value }) => [key, configEntryOf(key, valueOfNode(value), version)]));
-  return { root, servers, include: includeNodes(root).map(valueOfNode) };
+  const strays = misplacedIn(root);
+  const misplaced = strays[0] && fileErrorOf(new TextError(describeMisplaced(strays), text, strays[0].keyNode.offset));
+  return { root, servers, include: includeNodes(root).map(valueOfNode), misplaced };
+}
+
+export function misplacedIn(root: Node): Misplaced[] {
+  const others = propertiesOf(root).filter(({ key }) => !isSectionKey(key) && key !== INCLUDE_KEY);
+  return findMisplaced(others, serverProperties(root));
 }
 
 /** One file needs no list around it. */

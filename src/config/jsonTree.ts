@@ -14,7 +14,8 @@ const SYNTAX_ADVICE: Readonly<Record<string, string>> = {
   CommaExpected: 'A comma is missing.',
   CloseBraceExpected: 'A closing brace } is missing.',
   CloseBracketExpected: 'A closing bracket ] is missing.',
-  EndOfFileExpected: 'There is more text after the last closing brace.',
+  EndOfFileExpected:
+    'There is more text after the last closing brace. If this is the end of the file, an earlier } is one too many.',
   UnexpectedEndOfComment: 'This comment is not closed with */.',
   UnexpectedEndOfString: 'This text has no closing quote.',
   InvalidUnicode: 'A backslash in text must be doubled, as in "C:\\\\users".',

@@ -81,8 +81,8 @@ export abstract class ServerFile implements Disposable {
     }
     const { fileErrorOf } = await import('./document');
     try {
-      const { servers, include } = await this.parse(text);
-      return { exists: true, servers, include };
+      const { servers, include, misplaced } = await this.parse(text);
+      return { exists: true, servers, include, misplaced };
     } catch (error) {
       return { ...lastGood, error: fileErrorOf(error) };
     }

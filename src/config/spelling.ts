@@ -32,6 +32,11 @@ export function foldKey(key: string): string {
   return key.toLowerCase().replace(/[\s_-]/g, '');
 }
 
+/** People's comments, `$schema`, and other tools' extensions. */
+export function isAnnotationKey(key: string): boolean {
+  return /^(?:[$_/#]|x-|description$)/.test(key);
+}
+
 function byFoldedKey<T>(table: Readonly<Record<string, T>>): ReadonlyMap<string, T> {
   return new Map(Object.entries(table).map(([key, value]) => [foldKey(key), value]));
 }

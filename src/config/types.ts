@@ -21,6 +21,8 @@ export interface ConfigContent {
   readonly servers: ReadonlyMap<string, ConfigEntry>;
   /** The items of `include`, unchecked. */
   readonly include: readonly unknown[];
+  /** Entries that stand where they are not used. */
+  readonly misplaced?: FileError;
 }
 
 /** The content is that of the last readable version while `error` is set. */

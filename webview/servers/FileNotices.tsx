@@ -17,8 +17,8 @@ export function FileNotices({ scope, layers }: ConfigFileStatus): JSX.Element {
 }
 
 function FileNotice({ scope, layers, file }: ConfigFileStatus & { readonly file: LayerStatus }): JSX.Element | null {
-  const { error, usingLastGood, awaitsConsent, includedBy, exists, layer } = file;
-  if (!error && (layer !== 'included' || file.serverCount > 0)) return null;
+  const { error, misplaced, usingLastGood, awaitsConsent, includedBy, exists, layer } = file;
+  if (!error && !misplaced && (layer !== 'included' || file.serverCount > 0)) return null;
   const scopeId = scope.id;
   const name = revealInvisible(file.name);
   const owner = layers.findLast(({ path }) => path === includedBy?.path);
@@ -40,6 +40,16 @@ function FileNotice({ scope, layers, file }: ConfigFileStatus & { readonly file:
       )}
     </>
   );
+  if (misplaced) {
+    return (
+      <Banner severity="warning" actions={actions}>
+        <strong>
+          {name} ({scope.name}) has entries that are not used
+        </strong>
+        <p>{revealInvisible(misplaced.message)}</p>
+      </Banner>
+    );
+  }
   if (!error) {
     return (
       <Banner severity="info" actions={actions}>

@@ -168,8 +168,15 @@ const TOO_MANY = {
   usingLastGood: false,
 };
 
-function statusOf(file: LayerFile, { state: { exists, error, servers } }: ServerFile): LayerStatus {
-  return { ...file, exists, error, usingLastGood: error !== undefined && servers.size > 0, serverCount: servers.size };
+function statusOf(file: LayerFile, { state: { exists, error, servers, misplaced } }: ServerFile): LayerStatus {
+  return {
+    ...file,
+    exists,
+    error,
+    usingLastGood: error !== undefined && servers.size > 0,
+    serverCount: servers.size,
+    ...(misplaced && !error && { misplaced }),
+  };
 }
 
 /** Of a file that has never been read, only its broken text tells which servers it may have. */

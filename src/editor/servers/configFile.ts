@@ -35,8 +35,10 @@ export async function openEntry({ workspace }: EditorContext, server: ServerStat
   if (file) await openLayer(file, id, field);
 }
 
-/** Opens the file at its error if it has one, and else at the server. A missing `mcp.json` is created. */
-export async function openLayer({ layer, path, error }: LayerStatus, id?: string, field?: string): Promise<void> {
+/** Opens the file at its error if it has one, else at the server, else at a misplaced entry. A missing `mcp.json` is created. */
+export async function openLayer(file: LayerStatus, id?: string, field?: string): Promise<void> {
+  const { layer, path } = file;
+  const error = file.error ?? (id === undefined ? file.misplaced : undefined);
   if (layer === 'shared') await createPrivateFile(path, EMPTY_CONFIG);
   const editor = await vscode.window.showTextDocument(vscode.Uri.file(path));
   const offset = error || id === undefined ? undefined : await offsetOf(editor.document.getText(), id, field);

@@ -24,6 +24,8 @@ describe('diagnose', () => {
     ['unknown-key', around('{ "command": "x", "timeouts": { «"callSecond"»: 1 } }'), /"callSeconds"/],
     ['unknown-key', around('{ "command": "x", «"timeout"»: 60 }'), /differ on its unit/],
     ['unknown-key', around('{ "command": "x", «"autoApprove"»: [] }'), /cannot grant rights/],
+    ['unknown-key', '{ "mcpServers": {}, «"b"»: { "command": "x" } }', /"b" stands outside "mcpServers"/],
+    ['unknown-key', around('{ "command": "x", «"b"»: { "command": "y" } }'), /"b" stands inside the server "a"/],
     ['no-effect', around('{ "command": "x", «"headers"»: {} }')],
     ['spelling', '{ «"servers"»: { "a": { «"type"»: "stdio", «"command"»: "x y" } } }'],
     ['unresolved', around('{ "command": "x", "args": ["${SET}/«${env:UNSET}»", "$${env:UNSET}"] }')],
