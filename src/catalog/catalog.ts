@@ -4,7 +4,7 @@ import { USER_SCOPE_ID, type ServerKey } from '../contracts/identity';
 import { failure } from '../contracts/problem';
 import type { ServerStatus } from '../contracts/status';
 import { isInstanceOf, newestUpdate, savedServer, savedServers } from './installed';
-import { Installer, type InstallerHost } from './installer';
+import { Installer, type InstallerHost, type InstallOptions } from './installer';
 import type { NpmHost } from './packages/npm';
 import { pinOf } from './packages/pin';
 import { lookUpProvenance } from './packages/provenance';
@@ -111,9 +111,9 @@ export class Catalog {
     return updates;
   }
 
-  async install(listing: Listing, scopeId?: string): Promise<ServerStatus> {
+  async install(listing: Listing, scopeId?: string, options?: InstallOptions): Promise<ServerStatus> {
     await Promise.all([this.catalogs.keepRegistryHash(listing), listing.entry.sandbox && this.checkMachine()]);
-    return this.installer.install(listing, this.scopeOrDefault(scopeId));
+    return this.installer.install(listing, this.scopeOrDefault(scopeId), options);
   }
 
   async update(listing: Listing, key: ServerKey): Promise<ServerStatus> {

@@ -1,9 +1,10 @@
+import { cleanupForNewConfig } from '../config/emptyConfig';
 import { freeName } from '../config/extractSecrets';
 import { abortable, Queue } from '../contracts/async';
 import type { CatalogEntry, JobStatus, Listing, SetupRequest } from '../contracts/catalog';
 import type { ServerDraft, ServerEntry } from '../contracts/config';
 import { Emitter } from '../contracts/events';
-import { serverKey, type ServerKey } from '../contracts/identity';
+import { serverKey, type Scope, type ServerKey } from '../contracts/identity';
 import { failure, messageOf, PatchbayError, problemOf } from '../contracts/problem';
 import { STATE_WORDS, type ServerStatus } from '../contracts/status';
 import type { Workspace } from '../workspace/types';
@@ -11,12 +12,17 @@ import { isInstanceOf, isUpdateFor, savedServer, savedServers } from './installe
 import { Job, type Answer } from './job';
 import { listingObstacle, machineObstacle, offerObstacle } from './sandboxChoice';
 import { withPolicy, withSandboxDefaults } from './sandboxPolicy';
-import { needsSetup, presetEntry, SetupForm, type SavedServer } from './setup';
+import { isUnfinished, needsSetup, presetEntry, SetupForm, type SavedServer } from './setup';
 import { summarizeUpdate } from './updateSummary';
 
 export interface InstallerHost {
   readonly workspace: Workspace;
   signIn(key: ServerKey, signal: AbortSignal): PromiseLike<unknown>;
+}
+
+export interface InstallOptions {
+  /** Adds a server beside those that the listing has already, with answers of its own. */
+  readonly another?: boolean;
 }
 
 /**
@@ -29,6 +35,8 @@ export class Installer {
   readonly onDidChange = this.changes.event;
   private readonly running = new Map<Job, { readonly slot: ServerKey; readonly done: Promise<ServerStatus> }>();
   private readonly queues = new Map<ServerKey, Queue>();
+  /** By scope, while any job runs: of two cancelled installs, the last may not be the one that made the file. */
+  private readonly cleanups = new Map<string, ReturnType<typeof cleanupForNewConfig>>();
 
   constructor(private readonly host: InstallerHost) {
     this.workspace = host.workspace;
@@ -40,32 +48,37 @@ export class Installer {
   }
 
   /** Resolves with the server as it is left, which may be waiting or failed: the entry stays either way. */
-  install(listing: Listing, scopeId: string): Promise<ServerStatus> {
+  install(listing: Listing, scopeId: string, { another = false }: InstallOptions = {}): Promise<ServerStatus> {
     const { entry } = listing;
     return this.transact('install', listing, serverKey(scopeId, entry.id), async (job) => {
       const present = savedServers(this.workspace).find(
         (saved) => saved.status.scope.id === scopeId && isInstanceOf(entry, saved),
       );
-      if (present) return present.status;
+      if (present && !another) return present.status;
       const preset = await this.newEntry(entry, scopeId);
       job.signal.throwIfAborted();
       const id = freeName(entry.id, { has: (name) => this.workspace.server(serverKey(scopeId, name)) !== undefined });
       const key = (job.serverKey = serverKey(scopeId, id));
-      const draft = { id, entry: { ...(needsSetup(entry) && { enabled: false }), ...preset } };
-      await this.workspace.edits.add(scopeId, [draft]);
-      job.undo = async () => this.workspace.server(key) && this.workspace.edits.remove(key);
-      if (needsSetup(entry) && !(await this.collect(job, this.saved(key), { enable: true }))) {
+      const asks = another || needsSetup(entry);
+      const cleanUp = (job.undo = this.cleanupIn(scopeId));
+      await this.workspace.edits.add(scopeId, [{ id, entry: { ...(asks && { enabled: false }), ...preset } }]);
+      job.undo = async () => {
+        if (this.workspace.server(key)) await this.workspace.edits.remove(key);
+        await cleanUp();
+      };
+      if (asks && !(await this.collect(job, this.saved(key), { enable: true }))) {
         return this.saved(key).status;
       }
       return this.bringUp(job, key);
     });
   }
 
-  /** The guided form again, for a server that is saved already. */
+  /** The guided form again, for a server that is saved already. One that is off with all its answers stays off. */
   setUp(listing: Listing, key: ServerKey): Promise<ServerStatus> {
     return this.transact('setup', listing, key, async (job) => {
       job.serverKey = key;
-      const isSaved = await this.collect(job, this.saved(key), { enable: true });
+      const saved = this.saved(key);
+      const isSaved = await this.collect(job, saved, { enable: isUnfinished(listing.entry, saved) });
       return isSaved ? this.bringUp(job, key) : this.saved(key).status;
     });
   }
@@ -101,9 +114,25 @@ export class Installer {
     });
   }
 
+  private scopeOf(scopeId: string): Scope | undefined {
+    return this.workspace.overview().files.find(({ scope }) => scope.id === scopeId)?.scope;
+  }
+
+  /** Takes away an `mcp.json` that only installs have needed. */
+  private cleanupIn(scopeId: string): () => Promise<void> {
+    const scope = this.scopeOf(scopeId);
+    const cleanUp = this.cleanups.get(scopeId) ?? (scope && cleanupForNewConfig(scope.configPath));
+    this.cleanups.set(scopeId, cleanUp);
+    // An empty file that cannot be deleted must not hide why the install ended.
+    return async () =>
+      cleanUp?.().then(
+        () => this.workspace.reload(),
+        () => undefined,
+      );
+  }
+
   private async newEntry(listed: CatalogEntry, scopeId: string): Promise<ServerEntry> {
-    const scope = this.workspace.overview().files.find((file) => file.scope.id === scopeId)?.scope;
-    const obstacle = listingObstacle(listed, scope) ?? (await machineObstacle(this.workspace));
+    const obstacle = listingObstacle(listed, this.scopeOf(scopeId)) ?? (await machineObstacle(this.workspace));
     return obstacle ? presetEntry(listed) : withPolicy(listed, presetEntry(withSandboxDefaults(listed)));
   }
 
@@ -132,6 +161,7 @@ export class Installer {
       .run(() => this.runOrUndo(job, work))
       .finally(() => {
         this.running.delete(job);
+        if (this.running.size === 0) this.cleanups.clear();
         this.changes.fire();
       });
     this.running.set(job, { slot, done });

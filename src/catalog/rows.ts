@@ -1,11 +1,11 @@
-import type { CatalogRow, Listing, Provenance } from '../contracts/catalog';
+import type { CatalogRow, Installed, Listing, Provenance } from '../contracts/catalog';
 import { USER_SCOPE_ID, type Scope } from '../contracts/identity';
 import { wordMatcher } from '../contracts/wordMatcher';
 import { isInstanceOf, isUpdateFor } from './installed';
 import type { Job } from './job';
 import { pinOf } from './packages/pin';
 import { listingObstacle, offerObstacle } from './sandboxChoice';
-import { needsSetup, type SavedServer } from './setup';
+import { isUnfinished, type SavedServer } from './setup';
 import { commandLine } from '../contracts/text';
 
 export interface RowContext {
@@ -38,11 +38,12 @@ export function rowOf(listing: Listing, context: RowContext): CatalogRow {
   const { server, ...entry } = listing.entry;
   const job = context.jobs.find((each) => each.listing.ref === ref);
   const instances = context.servers.filter((saved) => isInstanceOf(listing.entry, saved));
-  const inScope = (id?: string): SavedServer | undefined => instances.find(({ status }) => status.scope.id === id);
-  const saved =
-    instances.find(({ status }) => status.key === job?.serverKey) ??
-    inScope(context.scope?.id) ??
-    inScope(USER_SCOPE_ID);
+  const inScope = (id?: string): SavedServer[] => instances.filter(({ status }) => status.scope.id === id);
+  const [saved, ...others] = new Set([
+    ...instances.filter(({ status }) => status.key === job?.serverKey),
+    ...inScope(context.scope?.id),
+    ...inScope(USER_SCOPE_ID),
+  ]);
   return {
     ref,
     source,
@@ -51,7 +52,8 @@ export function rowOf(listing: Listing, context: RowContext): CatalogRow {
     target: server.url ?? commandLine({ command: server.command, args: server.args?.flat() }),
     hasHash: Boolean(entry.provenance?.integrity ?? registryHash),
     sandbox: server.url === undefined ? sandboxOf(listing, saved, context) : undefined,
-    installed: saved && installedOf(listing, saved),
+    installed: saved && installedOf(listing, saved, context),
+    others: others.map((each) => installedOf(listing, each, context)),
     job: job?.status,
   };
 }
@@ -63,13 +65,16 @@ function sandboxOf({ entry }: Listing, saved: SavedServer | undefined, context: 
   return { isOn: !saved && !obstacle, obstacle };
 }
 
-function installedOf({ entry }: Listing, saved: SavedServer): CatalogRow['installed'] {
+function installedOf(listing: Listing, saved: SavedServer, context: RowContext): Installed {
+  const { entry } = listing;
   const version = pinOf(entry.server)?.version;
-  const hasForm = (entry.setup ?? []).length > 0 || (needsSetup(entry) && !saved.status.enabled);
+  const sandbox = entry.server.url === undefined ? sandboxOf(listing, saved, context) : undefined;
   return {
     key: saved.status.key,
     update: isUpdateFor(entry, saved.entry) ? version : undefined,
     // The form writes the listing's template, which belongs to its own version.
-    canSetUp: hasForm && pinOf(saved.entry)?.version === version,
+    canSetUp: (entry.setup ?? []).length > 0 && pinOf(saved.entry)?.version === version,
+    isUnfinished: isUnfinished(entry, saved),
+    canSandbox: sandbox?.isOn === false && !sandbox.obstacle,
   };
 }

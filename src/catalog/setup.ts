@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { isAbsolute } from 'node:path';
+import { resolve } from 'node:path';
+import { Expander, valueOf } from '../config/expander';
 import { extractSecrets } from '../config/extractSecrets';
 import { secretValueFor } from '../config/secretField';
 import { secretsIn, templatesOf } from '../config/template';
@@ -28,6 +29,11 @@ export interface SavedServer {
 
 export function needsSetup({ setup = [], signIn }: CatalogEntry): boolean {
   return signIn === true || setup.some(({ required }) => required);
+}
+
+/** Off for want of an answer, as after Not Now. A server that is off with all its answers is off by choice. */
+export function isUnfinished(listed: CatalogEntry, saved: SavedServer): boolean {
+  return !saved.status.enabled && !new SetupForm(listed, saved).isComplete;
 }
 
 /** The template with what is known without asking: saved values, then defaults. Required fields keep their placeholder. */
@@ -148,13 +154,26 @@ export class SetupForm {
     if (value.includes('${workspaceFolder}') && this.saved.status.scope.folder === undefined) {
       return 'This server belongs to no workspace folder. Enter a full path.';
     }
+    if (kind === 'folder') return this.folderFault(value);
     if (value.includes('${')) return undefined;
     if (kind === 'number' && !Number.isFinite(Number(value))) return 'Enter a number.';
     if (choices && !choices.includes(value)) return `Choose one of: ${choices.join(', ')}.`;
-    if (kind === 'folder' && isAbsolute(value) && !(await stat(value).catch(() => undefined))?.isDirectory()) {
-      return 'There is no folder at this path.';
-    }
     return undefined;
+  }
+
+  /** Looks where the server would: a relative path starts at its working folder. */
+  private async folderFault(value: string): Promise<string | undefined> {
+    const { status, entry, redact } = this.saved;
+    const [{ folder }, home] = [status.scope, homedir()];
+    const base = folder ?? home;
+    const expander = new Expander({ folder, base, home, env: process.env, secrets: new Map() });
+    const parts = [expander.expand(entry.cwd ?? '', ['cwd']), expander.expand(value, ['args'])];
+    // The entry's own variables and secrets are known only when it starts.
+    if (expander.unresolved.length > 0 || expander.lacksSecret) return undefined;
+    const path = resolve(base, ...parts.map(valueOf));
+    if ((await stat(path).catch(() => undefined))?.isDirectory()) return undefined;
+    const where = expander.hostVariables.size > 0 ? 'this path' : redact(path);
+    return `There is no folder at ${where}. Create it, or choose another.`;
   }
 }
 

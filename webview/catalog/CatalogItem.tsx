@@ -1,6 +1,6 @@
-import type { JSX } from 'preact';
+import { Fragment, type JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { CatalogRow } from '../../src/contracts/catalog';
+import type { CatalogRow, Installed } from '../../src/contracts/catalog';
 import type { ServerRow } from '../../src/contracts/messages/servers';
 import { stateWords } from '../../src/contracts/status';
 import { count, revealInvisible } from '../../src/contracts/text';
@@ -13,12 +13,19 @@ import { JobPanel, stageWords } from './JobPanel';
 
 interface Props {
   readonly row: CatalogRow;
-  /** The status of `row.installed`. */
-  readonly server?: ServerRow;
+  readonly servers: readonly ServerRow[];
+  readonly scopeId?: string;
 }
 
-export function CatalogItem({ row, server, scopeId }: Props & { readonly scopeId?: string }): JSX.Element {
-  const { ref, entry, source, job } = row;
+export function CatalogItem({ row, servers, scopeId }: Props): JSX.Element {
+  const { ref, entry, source, job, others = [] } = row;
+  const instances = [...(row.installed ? [row.installed] : []), ...others].flatMap((installed) => {
+    const server = servers.find(({ key }) => key === installed.key);
+    return server ? [{ installed, server, name: others.length > 0 ? revealInvisible(server.label) : undefined }] : [];
+  });
+  const [first, ...further] = instances;
+  const server = first?.installed === row.installed ? first?.server : undefined;
+  const takesAnswers = Boolean(entry.setup?.length) || entry.signIn;
   const name = revealInvisible(entry.name);
   const [isOpen, setOpen] = useDraft(`catalog.open:${ref}`, false);
   const item = useRef<HTMLLIElement>(null);
@@ -28,7 +35,10 @@ export function CatalogItem({ row, server, scopeId }: Props & { readonly scopeId
   useEffect(() => {
     if (isAsking) item.current?.scrollIntoView({ block: 'nearest' });
   }, [stage, isAsking]);
-  const hasFailed = server?.state === 'failed' || server?.state === 'retrying' || server?.state === 'blocked';
+  const addAnother = (): void => {
+    focusRow();
+    send('catalog.install', { ref, scopeId, another: true });
+  };
 
   return (
     <li ref={item} class="catalog-item" aria-label={name}>
@@ -50,11 +60,26 @@ export function CatalogItem({ row, server, scopeId }: Props & { readonly scopeId
         note={
           <>
             <p class="catalog-status small" role="status">
-              {job ? stageWords(job, server) : server && <InstalledState server={server} />}
+              {job ? stageWords(job, server) : first && <InstalledState {...first} />}
             </p>
             {job && <JobPanel job={job} row={row} server={server} onAct={focusRow} />}
-            {!job && server && hasFailed && <ServerNotes server={server} onAct={focusRow} />}
-            {!job && server && <NextSteps row={row} server={server} onAct={focusRow} />}
+            {!job && first && <NextSteps {...first} row={row} onAct={focusRow} />}
+            {!job &&
+              further.map((instance) => (
+                <Fragment key={instance.installed.key}>
+                  <p class="small" role="status">
+                    <InstalledState {...instance} />
+                  </p>
+                  <NextSteps {...instance} row={row} onAct={focusRow} />
+                </Fragment>
+              ))}
+            {!job && first && takesAnswers && (
+              <div class="actions small">
+                <LinkButton label={`Add Another ${name}`} onClick={addAnother}>
+                  Add Another
+                </LinkButton>
+              </div>
+            )}
           </>
         }
       >
@@ -64,49 +89,65 @@ export function CatalogItem({ row, server, scopeId }: Props & { readonly scopeId
   );
 }
 
-function InstalledState({
-  server: { state, problem, isOffered, toolCount },
-}: {
+interface Instance {
+  readonly installed: Installed;
   readonly server: ServerRow;
-}): JSX.Element {
+  /** Set where the listing has several servers. */
+  readonly name?: string;
+}
+
+function InstalledState({ server: { state, problem, isOffered, toolCount }, name }: Instance): JSX.Element {
   return (
     <>
       <span class="status-dot" data-state={state} />
-      Installed · {stateWords({ state, problem })}
+      {name ?? 'Installed'} · {stateWords({ state, problem })}
       {isOffered && ` · ${count(toolCount, 'tool')}`}
     </>
   );
 }
 
-function NextSteps({ row, server, onAct }: Required<Props> & { readonly onAct: () => void }): JSX.Element | null {
-  const { ref, entry, installed, sandbox } = row;
-  const { key, state } = server;
-  const isWaiting = state.startsWith('needs-');
-  const canSandbox = sandbox?.isOn === false && !sandbox.obstacle;
-  if (!installed?.update && !installed?.canSetUp && !canSandbox && !isWaiting) return null;
-  const start = (name: 'catalog.setUp' | 'catalog.update' | 'catalog.sandbox'): void => {
+function NextSteps({
+  row: { ref, entry },
+  installed: { key, update, canSetUp, isUnfinished, canSandbox },
+  server,
+  name = revealInvisible(entry.name),
+  onAct,
+}: Instance & { readonly row: CatalogRow; readonly onAct: () => void }): JSX.Element {
+  const { state } = server;
+  const hasFailed = state === 'failed' || state === 'retrying' || state === 'blocked';
+  const start = (message: 'catalog.setUp' | 'catalog.update' | 'catalog.sandbox'): void => {
     onAct();
-    send(name, { ref, key });
+    send(message, { ref, key });
   };
-  const setUp = state === 'disabled' ? 'Finish Setup' : 'Configure';
+  const enable = (): void => {
+    onAct();
+    send('servers.setEnabled', { key, enabled: true });
+  };
+  const setUp = isUnfinished ? 'Finish Setup' : 'Configure';
   return (
-    <div class="actions catalog-next small">
-      {isWaiting && (
-        <LinkButton onClick={() => navigate({ view: 'servers', serverKey: key })}>Continue in Servers</LinkButton>
-      )}
-      {installed?.canSetUp && (
-        <LinkButton label={`${setUp} ${entry.name}`} onClick={() => start('catalog.setUp')}>
-          {setUp}
-        </LinkButton>
-      )}
-      {canSandbox && (
-        <LinkButton label={`Add a Sandbox to ${entry.name}`} onClick={() => start('catalog.sandbox')}>
-          Add a Sandbox
-        </LinkButton>
-      )}
-      {installed?.update && (
-        <LinkButton onClick={() => start('catalog.update')}>Update to {installed.update}</LinkButton>
-      )}
-    </div>
+    <>
+      {hasFailed && <ServerNotes server={server} onAct={onAct} />}
+      <div class="actions catalog-next small">
+        {state.startsWith('needs-') && (
+          <LinkButton onClick={() => navigate({ view: 'servers', serverKey: key })}>Continue in Servers</LinkButton>
+        )}
+        {state === 'disabled' && !isUnfinished && (
+          <LinkButton label={`Enable ${name}`} onClick={enable}>
+            Enable
+          </LinkButton>
+        )}
+        {canSetUp && (
+          <LinkButton label={`${setUp} ${name}`} onClick={() => start('catalog.setUp')}>
+            {setUp}
+          </LinkButton>
+        )}
+        {canSandbox && (
+          <LinkButton label={`Add a Sandbox to ${name}`} onClick={() => start('catalog.sandbox')}>
+            Add a Sandbox
+          </LinkButton>
+        )}
+        {update && <LinkButton onClick={() => start('catalog.update')}>Update to {update}</LinkButton>}
+      </div>
+    </>
   );
 }

@@ -35,12 +35,7 @@ export function CatalogView(route: Routes['catalog']): JSX.Element {
   const listOf = (label: string, rows: readonly CatalogRow[]): JSX.Element => (
     <ul class="list bleed" aria-label={label}>
       {rows.map((row) => (
-        <CatalogItem
-          key={row.ref}
-          row={row}
-          server={list?.servers.find(({ key }) => key === row.installed?.key)}
-          scopeId={scopeId}
-        />
+        <CatalogItem key={row.ref} row={row} servers={list?.servers ?? []} scopeId={scopeId} />
       ))}
     </ul>
   );

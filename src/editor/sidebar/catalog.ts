@@ -31,7 +31,8 @@ export function catalogHandlers(context: EditorContext): Handlers<typeof catalog
     'catalog.updates': (_params, call) =>
       follow(call, () => Object.fromEntries(Array.from(catalog.updates(), ([key, { version }]) => [key, version]))),
 
-    'catalog.install': async ({ ref, scopeId }) => void (await catalog.install(catalog.listing(ref), scopeId)),
+    'catalog.install': async ({ ref, scopeId, another }) =>
+      void (await catalog.install(catalog.listing(ref), scopeId, { another })),
     'catalog.setUp': async ({ ref, key }) => void (await catalog.installer.setUp(catalog.listing(ref), key)),
     'catalog.update': ({ ref, key }) => updateAndReview(context, catalog.listing(ref), key),
     'catalog.sandbox': async ({ ref, key }) => void (await catalog.installer.sandbox(catalog.listing(ref), key)),
