@@ -61,6 +61,7 @@ export class OpenForm {
       ),
       source: saved?.source,
       isStale: saved !== undefined && workspace.edits.read(saved.key)?.revision !== saved.replaces.revision,
+      isRemoved: saved !== undefined && workspace.server(saved.key) === undefined,
     };
   }
 

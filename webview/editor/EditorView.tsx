@@ -16,7 +16,7 @@ import { TestPanel, useTest } from './TestPanel';
 import { useOpenForm, type OpenForm } from './useOpenForm';
 
 export function EditorView({ serverKey, test = false, addsSandbox = false }: Routes['editor']): JSX.Element {
-  const editor = useOpenForm(serverKey);
+  const editor = useOpenForm(serverKey, test || addsSandbox);
   const isNew = serverKey === undefined;
   return (
     <div class="view editor">
@@ -100,7 +100,7 @@ function Editor({ editor, opened, isNew, startsTest, addsSandbox }: Props): JSX.
     );
   };
 
-  useEffect(() => void (startsTest && prepareTest()), []);
+  useEffect(() => void (startsTest && !editor.draft && prepareTest()), []);
   useEffect(() => {
     if (!addsSandbox) return;
     // A draft has the user's own choice.
@@ -121,6 +121,18 @@ function Editor({ editor, opened, isNew, startsTest, addsSandbox }: Props): JSX.
       {opened.isStale && !isBusy && (
         <Banner severity="warning" actions={<Button onClick={editor.reopen}>Load the New Version</Button>}>
           This server has changed in its file since you opened it, and will not be overwritten.
+        </Banner>
+      )}
+      {editor.isResumed && !opened.isStale && (
+        <Banner
+          severity="info"
+          actions={
+            <Button secondary onClick={editor.reopen}>
+              Discard Changes
+            </Button>
+          }
+        >
+          These are your unsaved changes from earlier.
         </Banner>
       )}
       {opened.exposed.length > 0 && (

@@ -86,7 +86,7 @@ function StdioFields(props: KindProps): JSX.Element {
       <Disclosure title="More options" open={Boolean(cwd ?? envFile)}>
         <PathField {...props} field="cwd" label="Working folder" placeholder="The workspace folder" />
         <PathField {...props} field="envFile" label="Environment file" placeholder=".env" />
-        <p class="field-hint">Timeouts and tool lists are in the JSON view.</p>
+        <p class="field-hint">Timeouts, tool lists, watching and debugging are in the JSON view.</p>
       </Disclosure>
     </>
   );
@@ -131,7 +131,7 @@ function RemoteFields(props: KindProps): JSX.Element {
           onChange={(options) => setFields({ oauth: options })}
         />
         <PathField {...props} field="caFile" label="CA file" placeholder="A PEM file to trust" />
-        <p class="field-hint">OAuth scopes, timeouts and tool lists are in the JSON view.</p>
+        <p class="field-hint">OAuth scopes, timeouts, tool lists and watching are in the JSON view.</p>
       </Disclosure>
     </>
   );
