@@ -46,6 +46,8 @@ describe('the search pair', () => {
   const QUERIES = {
     'other forms of a word': ['reading files', 'read_file'],
     'the parts of a name': ['open ticket', 'listOpenTickets'],
+    'its name in camel case': ['readFile', 'read_file'],
+    'its name in snake case': ['list_open_tickets', 'listOpenTickets'],
     'a synonym': ['erase a file', 'delete_file'],
     'a typo': ['screenshoot', 'take.screenshot'],
     'a word written as two': ['screen shot', 'take.screenshot'],
