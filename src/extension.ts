@@ -10,6 +10,7 @@ import { registerImport } from './editor/import';
 import { registerKeychain } from './editor/keychain';
 import { Logs } from './editor/logs';
 import { registerProvider } from './editor/provider';
+import { registerQuestions } from './editor/questions';
 import { registerResources } from './editor/resources';
 import { registerSearchTools } from './editor/searchTools';
 import { registerServers } from './editor/servers';
@@ -52,6 +53,7 @@ export async function activate(extension: vscode.ExtensionContext): Promise<Patc
     registerCatalog(context),
     registerSignIn(context),
     registerKeychain(context, core),
+    registerQuestions(context),
     registerResources(context),
     registerAgents(context),
   );

@@ -3,6 +3,7 @@ import type { ListItems } from '../contracts/lists';
 import { failure } from '../contracts/problem';
 import type { ServerStatus } from '../contracts/status';
 import { clip } from '../contracts/text';
+import { fitsTemplate } from '../gateway/browsing/uriTemplate';
 
 const QUALIFIED = /^patchbay:\/\/([^/]+)\/(.+)$/s;
 const REMEMBERED_LINKS = 1_000;
@@ -68,6 +69,8 @@ export class ResourceRoutes {
       () => this.servers().filter(({ key }) => key === this.links.get(uri)),
       () => whose('resources', (listed) => listed === uri),
       () => whose('resourceTemplates', (template) => template === uri),
+      () => whose('resourceTemplates', (template) => fitsTemplate(template, uri)),
+      // Many servers also take what their template would have encoded.
       () => whose('resourceTemplates', (template) => uri.startsWith(template.replace(/\{.*/s, ''))),
     ];
     for (const sign of this.servers().length > 1 ? signs : []) {

@@ -7,10 +7,13 @@ const OTHER_SPELLINGS = new Map([
   ['127.0.0.1', '127.1'],
 ]);
 
-/** Opens exactly this address. A `Uri` would be decoded on the way, which breaks a query that holds another URL. */
-export async function openInBrowser(url: URL): Promise<void> {
+/**
+ * Opens exactly this address, and is false if the user stopped that in the editor's own dialog. A `Uri` would be decoded
+ * on the way, which breaks a query that holds another URL.
+ */
+export async function openInBrowser(url: URL): Promise<boolean> {
   const address = vscode.env.uiKind === vscode.UIKind.Web ? await addressOnTheWeb(url) : url.href;
-  await vscode.env.openExternal(address as unknown as vscode.Uri);
+  return vscode.env.openExternal(address as unknown as vscode.Uri);
 }
 
 /** code-server would open a loopback address at the root of its port proxy, without its path and query. */

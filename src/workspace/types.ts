@@ -61,6 +61,8 @@ export interface Caller {
   /** Shown in Activity and in confirmations. */
   readonly name: string;
   readonly signal?: AbortSignal;
+  /** Gets a tool call's id in Activity, before anything is sent. */
+  readonly onBegin?: (id: string) => void;
   readonly onProgress?: (progress: Progress) => void;
   /** Takes the questions that this call raises; where it has no answer, Patchbay's own prompt does. */
   readonly elicit?: CallerElicit;

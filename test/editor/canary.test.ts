@@ -93,7 +93,7 @@ describe('a secret that its server echoes everywhere', () => {
     assertMasked(await searched('leak'));
     await editor.run(({ model }) => void (model.respond = () => 'fine'));
     const sampling = searched('sample', { prompt: text });
-    await editor.notification('wants to use').getByRole('button', { name: 'Allow Once' }).click();
+    await (await editor.sidebar()).getByRole('button', { name: 'Allow Once' }).click();
     await sampling;
     assertMasked(await editor.run(({ model }) => model.requests));
   });

@@ -42,9 +42,9 @@ describe('tasks and sockets in the editor', () => {
     await editor.server('searched', 'connected');
     const input = { name: `mcp__searched__${RESEARCH}`, arguments: { topic: 'python', ambiguous: true } };
     const reply = editor.invokeTool('patchbay_call_tool', input);
-    await editor.notification('"searched" asks').getByRole('button', { name: 'Answer', exact: true }).click();
-    await editor.pick(/snake/i);
-    await editor.pick('Send');
+    const question = (await editor.sidebar()).getByRole('group', { name: 'searched asks' });
+    await question.getByRole('combobox').selectOption({ label: 'Python snake species' });
+    await question.getByRole('button', { name: 'Send' }).click();
     assert.match((await reply).text, /# Research Report: python \(snake\)/);
   });
 

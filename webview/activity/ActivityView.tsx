@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import type { CallOutcome, CallRecord } from '../../src/contracts/activity';
 import type { Routes } from '../../src/contracts/messages';
 import { revealInvisible } from '../../src/contracts/text';
+import { AnswerButton, useQuestionOf, WAITING_CALL } from '../questions/CallQuestion';
 import { navigate, runCommand, useDraft, useLive } from '../shell';
 import { durationInWords } from '../tools/format';
 import { usePaging } from '../tools/usePaging';
@@ -84,7 +85,8 @@ function NoCalls({ isFiltered }: { isFiltered: boolean }): JSX.Element {
 
 function Call({ call }: { call: CallRecord }): JSX.Element {
   const { id, caller, server, toolName, startedAt, durationMs, outcome } = call;
-  const { words, icon, tone } = OUTCOMES[outcome];
+  const question = useQuestionOf(call.serverKey, outcome === 'running' ? id : undefined);
+  const { words, icon, tone } = question ? WAITING_CALL : OUTCOMES[outcome];
   const [openId, setOpenId] = useDraft<string | undefined>('activity.open', undefined);
   const ending = durationMs === undefined ? words : `${words} in ${durationInWords(durationMs)}`;
   return (
@@ -97,6 +99,13 @@ function Call({ call }: { call: CallRecord }): JSX.Element {
           <span class="grow truncate">{revealInvisible(toolName)}</span>
           <span class="muted small call-time">{timeInWords(new Date(startedAt))}</span>
         </>
+      }
+      note={
+        question && (
+          <div class="actions">
+            <AnswerButton question={question} />
+          </div>
+        )
       }
       detail={revealInvisible(`${ending} · ${server} · ${caller}`)}
     >

@@ -6,6 +6,7 @@ import { AgentsView } from '../agents/AgentsView';
 import { CatalogView } from '../catalog/CatalogView';
 import { EditorView } from '../editor/EditorView';
 import { ExportView } from '../export/ExportView';
+import { QuestionsPane } from '../questions/QuestionsPane';
 import { ResourcesView } from '../resources/ResourcesView';
 import { ServersView } from '../servers/ServersView';
 import { ToolsView } from '../tools/ToolsView';
@@ -48,6 +49,7 @@ export function App(): JSX.Element {
       >
         <Guarded>{viewOf(route)}</Guarded>
       </div>
+      <QuestionsPane />
     </main>
   );
 }

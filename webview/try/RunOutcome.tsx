@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { ServerKey } from '../../src/contracts/identity';
-import type { RunProgress, ToolRun } from '../../src/contracts/messages/tools';
+import type { ToolRun } from '../../src/contracts/messages/tools';
 import { revealInvisible } from '../../src/contracts/text';
+import { AnswerButton, useQuestionOf, WAITING_CALL } from '../questions/CallQuestion';
 import { CallDenials } from '../servers/Denials';
 import { runCommand } from '../shell';
 import { durationInWords, tokensInWords } from '../tools/format';
@@ -24,7 +25,7 @@ export function RunOutcome({ serverKey, run }: { serverKey: ServerKey; run: Run 
 function outcomeOf(serverKey: ServerKey, run: Run): JSX.Element {
   switch (run.state) {
     case 'running':
-      return <Running progress={run.progress} cancel={run.cancel} />;
+      return <Running serverKey={serverKey} run={run} />;
     case 'answered':
       return <Answer serverKey={serverKey} answer={run.answer} />;
     case 'failed':
@@ -33,15 +34,21 @@ function outcomeOf(serverKey: ServerKey, run: Run): JSX.Element {
   }
 }
 
-function Running({ progress, cancel }: { progress?: RunProgress; cancel: () => void }): JSX.Element {
+function Running({ serverKey, run }: { serverKey: ServerKey; run: Run & { state: 'running' } }): JSX.Element {
+  const { callId, progress, cancel } = run;
+  const question = useQuestionOf(serverKey, callId);
   const amount = progress && [progress.progress, progress.total].filter((number) => number !== undefined).join(' of ');
   return (
     <div class="stack">
-      <div class="row">
-        <ProgressRing />
-        <span class="grow" role="status">
-          {revealInvisible(progress?.message ?? 'Running')} {amount && <span class="muted">({amount})</span>}
-        </span>
+      <div class="actions">
+        <div class="row run-status">
+          {question ? <Icon name={WAITING_CALL.icon} class={WAITING_CALL.tone} /> : <ProgressRing />}
+          <span role="status">
+            {question ? WAITING_CALL.words : revealInvisible(progress?.message ?? 'Running')}{' '}
+            {amount && <span class="muted">({amount})</span>}
+          </span>
+        </div>
+        {question && <AnswerButton question={question} />}
         <Button secondary onClick={cancel}>
           Cancel
         </Button>

@@ -1,6 +1,6 @@
 import { stringifyExact } from '../../src/contracts/exactJson';
 import type { Routes } from '../../src/contracts/messages';
-import type { RunProgress, ToolDetail, ToolRun } from '../../src/contracts/messages/tools';
+import type { RunUnderWay, ToolDetail, ToolRun } from '../../src/contracts/messages/tools';
 import { problemOf, type Problem } from '../../src/contracts/problem';
 import { MASK } from '../../src/contracts/text';
 import { draftStore, request, useStore, type Store, type Update } from '../shell';
@@ -15,7 +15,7 @@ export interface Input {
 }
 
 export type Run =
-  | { readonly state: 'running'; readonly progress?: RunProgress; readonly cancel: () => void }
+  | ({ readonly state: 'running'; readonly cancel: () => void } & Partial<RunUnderWay>)
   | { readonly state: 'answered'; readonly answer: ToolRun }
   | { readonly state: 'failed'; readonly problem: Problem };
 
@@ -88,7 +88,7 @@ export async function startTrial(target: Target, json: string, repeats?: string)
   const cancel = (): void => controller.abort();
   const show = (run: Run): void =>
     shown.set((current) => (current?.state === 'running' && current.cancel === cancel ? run : current));
-  const onPush = (progress: RunProgress): void => show({ state: 'running', progress, cancel });
+  const onPush = (underWay: RunUnderWay): void => show({ state: 'running', ...underWay, cancel });
   shown.set({ state: 'running', cancel });
   const run = await request(
     'tools.run',

@@ -4,6 +4,7 @@ import { catalogMessages } from './catalog';
 import { editorMessages } from './editor';
 import { exportMessages } from './export';
 import type { Reply } from './protocol';
+import { questionsMessages } from './questions';
 import { resourcesMessages } from './resources';
 import { serversMessages } from './servers';
 import { toolChangesMessages } from './toolChanges';
@@ -18,6 +19,7 @@ export const messages = {
   ...toolChangesMessages,
   ...toolsMessages,
   ...traceMessages,
+  ...questionsMessages,
   ...resourcesMessages,
   ...agentsMessages,
   ...exportMessages,

@@ -79,6 +79,11 @@ export interface RunProgress {
   readonly message?: string;
 }
 
+export interface RunUnderWay {
+  readonly callId: string;
+  readonly progress?: RunProgress;
+}
+
 export interface ShownCall {
   /** Indented JSON. */
   readonly arguments: string;
@@ -110,7 +115,7 @@ export const toolsMessages = {
   /** With `repeats`, the id of a call in Activity, a mask in the JSON stands for that call's credential. */
   'tools.run': takes(z.object({ serverKey, toolName, json: z.string(), repeats: z.string().optional() })).returns<
     ToolRun,
-    RunProgress
+    RunUnderWay
   >(),
   'activity.list': takes(z.object({ ...listing, outcome: outcome.optional() })).streams<Page<CallRecord>>(),
   /** `null` once a call's arguments and result have left memory. */

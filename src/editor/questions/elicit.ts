@@ -1,53 +1,37 @@
-import type { ElicitRequestParams, ElicitRequestURLParams, ElicitResult } from '@modelcontextprotocol/client';
-import { Queue } from '../../contracts/async';
-import { revealInvisible } from '../../contracts/text';
+import { randomUUID } from 'node:crypto';
+import type { ElicitRequestParams, ElicitResult } from '@modelcontextprotocol/client';
+import type { QuestionBody, QuestionOrigin, Typed } from '../../contracts/messages/questions';
 import { fieldsOf } from '../../workspace/questions/form';
+import type { Verdict } from '../../workspace/questions/inbox';
+import { readForm, showForm } from '../../workspace/questions/shownForm';
 import { openInBrowser } from '../browser';
-import { askInDialog } from '../servers/dialog';
-import { Form } from './form';
-import { notify } from './notify';
-
-const DECLINE = 'Decline';
-
-/** The editor has one quick input, and a second form would close the first. */
-const forms = new Queue();
+import { inbox } from './waiting';
 
 export async function elicit(
   server: string,
   question: ElicitRequestParams,
   signal: AbortSignal,
+  origin: QuestionOrigin,
 ): Promise<ElicitResult> {
-  const invite = (button: string): Promise<string | undefined> =>
-    notify(server, `The server "${server}" asks: ${question.message}`, [button, DECLINE], signal);
+  const ask = (
+    body: QuestionBody,
+    accept: (values: readonly Typed[]) => Promise<Verdict<ElicitResult>>,
+  ): Promise<ElicitResult> =>
+    inbox.ask({ ...origin, id: randomUUID(), server, body }, signal, ({ action, values = [] }) =>
+      action === 'decline' || action === 'cancel' ? { answer: { action } } : accept(values),
+    );
 
+  const { message } = question;
   if (question.mode === 'url') {
-    const choice = await invite('Review Link');
-    return refusalIn(choice) ?? confirmLink(server, question, signal);
+    const url = new URL(question.url);
+    // The editor may ask once more, in a dialog of its own.
+    return ask({ kind: 'link', message, url: url.href, host: url.host }, async () => ({
+      answer: { action: (await openInBrowser(url)) ? 'accept' : 'cancel' },
+    }));
   }
   const fields = fieldsOf(question.requestedSchema);
-  if (fields.length === 0) return refusalIn(await invite('Accept')) ?? { action: 'accept', content: {} };
-  const form = new Form(server, question.message, fields);
-  return refusalIn(await invite('Answer')) ?? forms.run(() => form.fillIn(signal));
-}
-
-function refusalIn(button: string | undefined): ElicitResult | undefined {
-  if (button === undefined) return { action: 'cancel' };
-  return button === DECLINE ? { action: 'decline' } : undefined;
-}
-
-/** Shows the whole address, and its host on its own. Patchbay itself never fetches it. */
-async function confirmLink(
-  server: string,
-  question: ElicitRequestURLParams,
-  signal: AbortSignal,
-): Promise<ElicitResult> {
-  const url = new URL(question.url);
-  const lookalike = url.hostname.includes('xn--') ? 'This host has letters that can imitate another name.\n\n' : '';
-  const details = `${lookalike}${url.href}\n\nThe server says: ${revealInvisible(question.message)}`;
-  const choice = await askInDialog(`Open ${url.host} for the server "${server}"?`, details, 'Open', DECLINE);
-  signal.throwIfAborted();
-  const refusal = refusalIn(choice);
-  if (refusal) return refusal;
-  await openInBrowser(url);
-  return { action: 'accept' };
+  return ask({ kind: 'form', message, fields: await showForm(fields) }, async (values) => {
+    const verdict = await readForm(fields, values);
+    return 'answer' in verdict ? { answer: { action: 'accept', content: verdict.answer } } : verdict;
+  });
 }

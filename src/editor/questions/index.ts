@@ -1,14 +1,28 @@
+import * as vscode from 'vscode';
 import type { QuestionPrompts } from '../../workspace/questions';
-import { Turns } from '../../workspace/questions/turns';
+import { registerCommands } from '../commands';
+import type { EditorContext } from '../context';
+import { inbox } from './waiting';
 
 /** Patchbay's own prompts, for questions that no caller takes. Their code loads with the first question. */
 export function createQuestionPrompts(): QuestionPrompts {
-  const turns = new Turns();
   return {
-    elicit: (server, question, signal) =>
-      turns.take(server, signal, async () => (await import('./elicit')).elicit(server, question, signal)),
-    confirmSampling: (server, request, signal) =>
-      turns.take(server, signal, async () => (await import('./sampling')).confirmSampling(server, request, signal)),
+    elicit: async (...asked) => (await import('./elicit')).elicit(...asked),
+    confirmSampling: async (...asked) => (await import('./sampling')).confirmSampling(...asked),
     sample: async (server, request, signal) => (await import('./sampling')).sample(server, request, signal),
   };
+}
+
+export function registerQuestions(context: EditorContext): vscode.Disposable {
+  const first = inbox.onDidChange(async () => {
+    first.dispose();
+    context.extension.subscriptions.push((await import('./announce')).announceQuestions());
+  });
+  return vscode.Disposable.from(
+    first,
+    registerCommands(context, {
+      'patchbay.showQuestions': async (id) =>
+        (await import('./announce')).showQuestion(typeof id === 'string' ? id : undefined),
+    }),
+  );
 }

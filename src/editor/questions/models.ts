@@ -11,6 +11,14 @@ export async function modelsFor({
   return modelsToTry(await vscode.lm.selectChatModels(), chosenKey(), modelPreferences?.hints);
 }
 
+/** The models on offer, or the user's choice among them. */
+export function onDidChangeModels(listener: () => unknown): vscode.Disposable {
+  return vscode.Disposable.from(
+    vscode.lm.onDidChangeChatModels(listener),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration(SETTING) && listener()),
+  );
+}
+
 export async function chooseModel(): Promise<void> {
   const models = await vscode.lm.selectChatModels();
   const automatic = { key: '', label: 'Automatic', about: `now ${modelsToTry(models, '')[0].name}` };

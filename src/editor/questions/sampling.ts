@@ -1,18 +1,18 @@
+import { randomUUID } from 'node:crypto';
 import type { CreateMessageRequestParams, CreateMessageResult, SamplingMessage } from '@modelcontextprotocol/client';
 import * as vscode from 'vscode';
+import type { ServerKey } from '../../contracts/identity';
+import type { QuestionBody, QuestionOrigin } from '../../contracts/messages/questions';
 import { codeOf, failure, messageOf } from '../../contracts/problem';
-import { clip } from '../../contracts/text';
 import { collectReply } from '../../tools/samplingReply';
 import { blocksOf } from '../../workspace/questions/sampling';
 import type { SamplingConsent } from '../../workspace/questions/types';
 import { withToken } from '../cancellation';
 import { plainMessage } from '../plainText';
-import { chooseModel, modelsFor } from './models';
-import { notify } from './notify';
+import { modelsFor, onDidChangeModels } from './models';
+import { inbox } from './waiting';
 
-const PREVIEW_CHARACTERS = 300;
-const CONSENTS = { 'Allow Once': 'once', 'Always Allow': 'always', Deny: 'refused' } as const;
-const CHANGE = 'Change Model';
+const CONSENTS = { accept: 'once', always: 'always', decline: 'refused', cancel: 'refused' } as const;
 /** The user or a quota has said no, which another model must not get around. */
 const FINAL_CODES: readonly unknown[] = ['NoPermissions', 'Blocked'];
 
@@ -20,22 +20,44 @@ export async function confirmSampling(
   server: string,
   request: CreateMessageRequestParams,
   signal: AbortSignal,
+  origin: QuestionOrigin,
 ): Promise<SamplingConsent> {
-  const [model] = await modelsFor(request);
-  const texts = request.messages
-    .flatMap(blocksOf)
-    .map((block) => (block.type === 'text' ? block.text : `(${block.type})`));
-  const button = await notify(
-    server,
-    `The server "${server}" wants to use the language model ${model.name}, on your account, and to read its reply. It asks: ` +
-      clip(texts.at(-1) ?? '', PREVIEW_CHARACTERS),
-    [...(Object.keys(CONSENTS) as (keyof typeof CONSENTS)[]), CHANGE],
-    signal,
+  const messages = shownMessages(request);
+  const bodyNow = async (): Promise<QuestionBody> => {
+    const [model] = await modelsFor(request);
+    return { kind: 'sampling', model: model.name, messages };
+  };
+  const id = randomUUID();
+  const body = await bodyNow();
+  // The consent names the model that would be used. With none left, the request fails with the reason once allowed.
+  const following = onDidChangeModels(() =>
+    bodyNow().then(
+      (revised) => inbox.revise(id, revised),
+      () => undefined,
+    ),
   );
-  if (button !== CHANGE) return button ? CONSENTS[button] : 'refused';
-  await chooseModel();
-  signal.throwIfAborted();
-  return confirmSampling(server, request, signal);
+  const consent = await inbox
+    .ask({ ...origin, id, server, body }, signal, ({ action }) => ({ answer: CONSENTS[action] }))
+    .finally(() => following.dispose());
+  if (consent === 'always') allowWaiting(origin.serverKey);
+  return consent;
+}
+
+/** A lasting consent also answers the server's other calls. */
+function allowWaiting(key: ServerKey): void {
+  for (const { id, serverKey, body } of inbox.waiting.questions)
+    if (serverKey === key && body.kind === 'sampling') void inbox.reply(id, { action: 'accept' });
+}
+
+function shownMessages({ systemPrompt, messages }: CreateMessageRequestParams): { role: string; text: string }[] {
+  const textOf = (message: SamplingMessage): string =>
+    blocksOf(message)
+      .map((block) => (block.type === 'text' ? block.text : `(${block.type})`))
+      .join('\n');
+  return [
+    ...(systemPrompt ? [{ role: 'System', text: systemPrompt }] : []),
+    ...messages.map((message) => ({ role: message.role === 'user' ? 'User' : 'Assistant', text: textOf(message) })),
+  ];
 }
 
 export async function sample(

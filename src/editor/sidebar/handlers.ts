@@ -5,6 +5,7 @@ import { catalogHandlers } from './catalog';
 import { Channel, type ChannelHost } from './channel';
 import { editorHandlers } from './editor';
 import { exportHandlers } from './export';
+import { questionsHandlers } from './questions';
 import { resourcesHandlers } from './resources';
 import { serversHandlers } from './servers';
 import { toolChangesHandlers } from './toolChanges';
@@ -20,6 +21,7 @@ export function openChannel(context: EditorContext, host: ChannelHost): Channel<
     ...toolChangesHandlers(context),
     ...toolsHandlers(context),
     ...traceHandlers(context),
+    ...questionsHandlers(),
     ...resourcesHandlers(context),
     ...agentsHandlers(context),
     ...exportHandlers(context),

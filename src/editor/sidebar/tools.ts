@@ -44,10 +44,13 @@ export function toolsHandlers({ workspace }: EditorContext): Handlers<typeof too
       if (!isRecord(typed)) throw failure('config', 'The arguments must be a JSON object.');
       const args = repeats === undefined ? typed : activity.argumentsToRepeat(repeats, { serverKey, toolName }, typed);
       const started = performance.now();
-      const onProgress = ({ progress, total, message }: RunProgress): void => push({ progress, total, message });
+      let callId = '';
+      const onProgress = ({ progress, total, message }: RunProgress): void =>
+        push({ callId, progress: { progress, total, message } });
       const { id, result, forModel } = await workspace.call(serverKey, toolName, args, {
         name: 'Sidebar',
         signal,
+        onBegin: (id) => push({ callId: (callId = id) }),
         onProgress,
       });
       const blocks = showBlocks(forModel);

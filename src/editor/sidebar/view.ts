@@ -1,24 +1,33 @@
 import type * as vscode from 'vscode';
 import type { Route, ToWebview } from '../../contracts/messages';
-import { count } from '../../contracts/text';
 import type { EditorContext } from '../context';
+import { inbox } from '../questions/waiting';
 import { attentionLines } from '../statusBar/summary';
+import { Badge } from './badge';
 import { connectPage } from './connectedPage';
 
 export class SidebarView implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
   private isReady = false;
   private pendingRoute: Route | undefined;
+  private readonly badge = new Badge();
 
-  constructor(private readonly context: EditorContext) {}
+  constructor(private readonly context: EditorContext) {
+    context.extension.subscriptions.push(
+      this.badge,
+      inbox.onDidChange(() => this.followQuestions()),
+    );
+  }
 
   async resolveWebviewView(view: vscode.WebviewView): Promise<void> {
     this.view = view;
     view.onDidDispose(() => {
       this.view = undefined;
       this.isReady = false;
+      this.updateBadge();
     });
-    this.updateBadge();
+    view.onDidChangeVisibility(() => this.followQuestions());
+    this.followQuestions();
     await connectPage(this.context, view.webview, {
       onDidDispose: view.onDidDispose,
       onReady: () => {
@@ -34,11 +43,15 @@ export class SidebarView implements vscode.WebviewViewProvider {
   }
 
   updateBadge(): void {
-    if (!this.view) return;
     const { workspace } = this.context;
-    const value = attentionLines(workspace.servers(), workspace.overview()).length;
-    // The editor does not clear a webview's badge that is set to undefined; it hides one of zero.
-    this.view.badge = { value, tooltip: value === 0 ? '' : `${count(value, 'item')} to look at` };
+    const attention = attentionLines(workspace.servers(), workspace.overview());
+    this.badge.show(attention.length + inbox.waiting.questions.length, this.view);
+  }
+
+  /** Every view of the sidebar shows the questions. */
+  private followQuestions(): void {
+    if (this.view?.visible) inbox.markSeen();
+    this.updateBadge();
   }
 
   private post(message: ToWebview): void {

@@ -6,7 +6,7 @@ import { commandLink, plainMessage } from '../plainText';
 
 const SHOWN_LINK_CHARACTERS = 300;
 
-const ACTIONS = new Map<unknown, (code: SignInCode) => Thenable<void>>([
+const ACTIONS = new Map<unknown, (code: SignInCode) => Thenable<unknown>>([
   ['Copy Code', ({ userCode }) => copy(userCode, 'code')],
   ['Copy Link', ({ link }) => copy(link.href, 'link')],
   ['Open Link', ({ link }) => openInBrowser(link)],

@@ -2,6 +2,7 @@ import { withErrorData } from '../../connection/serverLog';
 import type { Connection, RequestOptions } from '../../connection/types';
 import { abortable } from '../../contracts/async';
 import type { Disposable } from '../../contracts/events';
+import type { QuestionOrigin } from '../../contracts/messages/questions';
 import { asksForSignIn, failure, PatchbayError, problemOf, type Problem } from '../../contracts/problem';
 import { clip } from '../../contracts/text';
 import { redactJson } from '../../trust/redaction';
@@ -59,11 +60,11 @@ export class Binding {
     this.check();
   }
 
-  requestOptions(checkMore?: () => void): RequestOptions {
+  requestOptions(checkMore?: () => void, call?: QuestionOrigin['call']): RequestOptions {
     const { server, caller, signal } = this;
     return {
       signal,
-      answerer: server.answerer(caller.elicit),
+      answerer: server.answerer(caller, call),
       onProgress: ({ progress, total, message }) =>
         caller.onProgress?.({
           progress,

@@ -49,12 +49,13 @@ export async function callTool(context: WorkspaceContext, asked: ToolCall, dispa
       causeOf: (ending) => causeOf(ending, server.masks.redactDiagnostics),
     },
   );
+  caller.onBegin?.(entry.id);
   const logged = followLog(server);
   const deniedBy = followDenials(server);
   try {
     const subject = `The call of "${tool}" on the server "${server.label}"`;
     const notices = checkNumbers(asked);
-    const answer = await withBinding(server, caller, subject, (binding) => dispatch(host, binding, call));
+    const answer = await withBinding(server, caller, subject, (binding) => dispatch(host, binding, call, entry.id));
     // Parsing a large answer has kept the host's thread long enough.
     await setImmediate();
     const denials = redactJson(
@@ -121,7 +122,7 @@ function checkNumbers({ server, toolName, args, caller }: ToolCall): TextContent
   throw failure('config', `Nothing was sent. ${cause}. ${QUOTE_IT}`);
 }
 
-async function send(host: Host, binding: Binding, call: ToolCall): Promise<CallToolResult> {
+async function send(host: Host, binding: Binding, call: ToolCall, id: string): Promise<CallToolResult> {
   const { server, toolName, args } = call;
   const { view, tools } = server;
   const definition = (): string | undefined => tools.record?.definitions.get(toolName);
@@ -140,7 +141,7 @@ async function send(host: Host, binding: Binding, call: ToolCall): Promise<CallT
       throw failure('unavailable', 'The tool changed while the user was asked. Call it again.');
   }
 
-  const options = binding.requestOptions(() => assertCallable(call));
+  const options = binding.requestOptions(() => assertCallable(call), { id, toolName });
   const result = await connection.callTool(tools.record?.live?.wireNames.get(toolName) ?? toolName, args, options);
   binding.instance.signIn.noteProblem(undefined);
   return result;

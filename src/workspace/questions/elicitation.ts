@@ -8,7 +8,7 @@ import { failure, type PatchbayError } from '../../contracts/problem';
 import { clip, count } from '../../contracts/text';
 import { fieldsOf, objectionTo, type FieldValue, type FormSchema } from './form';
 
-const MESSAGE_CHARACTERS = 4_000;
+const MESSAGE_CHARACTERS = 100_000;
 const CAPTION_CHARACTERS = 1_000;
 const URL_CHARACTERS = 8_000;
 const FORM_CHARACTERS = 250_000;
@@ -61,7 +61,7 @@ async function askForm(question: ElicitRequestFormParams, { ask, redact, signal 
   const requestedSchema = mapTexts(schema, (text, key) => {
     const shown = redact(text);
     if (shown !== text) originals.set(shown, text);
-    return key === 'title' || key === 'description' ? clip(shown, CAPTION_CHARACTERS) : shown;
+    return key === 'title' ? clip(shown, CAPTION_CHARACTERS) : shown;
   });
   const answer = await abortable(ask({ mode: 'form', message: question.message, requestedSchema }, signal), signal);
   if (answer.action !== 'accept') return { action: answer.action };

@@ -29,10 +29,10 @@ export function createAnswerer(options: AnswererOptions): Answerer {
   };
 }
 
-function createElicitor({ label, prompts, redact, elicit }: AnswererOptions): Answerer['elicit'] {
+function createElicitor({ label, origin, prompts, redact, elicit }: AnswererOptions): Answerer['elicit'] {
   if (!elicit && !prompts?.elicit) return undefined;
   const ask: Answerer['elicit'] = async (question, signal) => {
-    const answer = (await elicit?.(question, signal)) ?? (await prompts?.elicit?.(label(), question, signal));
+    const answer = (await elicit?.(question, signal)) ?? (await prompts?.elicit?.(label(), question, signal, origin));
     if (!answer) throw failure('protocol', `${label()} has a question, and there is nobody to ask.`);
     return answer;
   };

@@ -16,16 +16,16 @@ const MAX_MESSAGES = 1_000;
 const USER_REJECTED = -1;
 
 /** Lets a server use the editor's models, and only after the user's consent. */
-export function createSampler({ label, prompts, redact, consent }: AnswererOptions): Answerer['sample'] {
+export function createSampler({ label, origin, prompts, redact, consent }: AnswererOptions): Answerer['sample'] {
   const { confirmSampling, sample } = prompts ?? {};
   if (!confirmSampling || !sample) return undefined;
-  // One dialog at a time, so that "always" also answers the requests that wait behind it.
-  const dialogs = new Queue();
+  // One question at a time, so that "always" also answers the requests that wait behind it.
+  const turns = new Queue();
 
   const obtainConsent = async (request: CreateMessageRequestParams, signal: AbortSignal): Promise<void> => {
     signal.throwIfAborted();
     if (consent.granted()) return;
-    const answer = await confirmSampling(label(), request, signal);
+    const answer = await confirmSampling(label(), request, signal, origin);
     if (answer === 'always') await consent.grant();
     if (answer !== 'refused') return;
     throw new PatchbayError({
@@ -39,10 +39,10 @@ export function createSampler({ label, prompts, redact, consent }: AnswererOptio
     checkBounds(params);
     const request = redacted(await withSoundImages(params), redact);
     await abortable(
-      dialogs.run(() => obtainConsent(request, signal)),
+      turns.run(() => obtainConsent(request, signal)),
       signal,
     );
-    return abortable(sample(label(), request, signal), signal);
+    return abortable(sample(label(), request, signal, origin), signal);
   };
 }
 

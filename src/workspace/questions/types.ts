@@ -5,12 +5,18 @@ import type {
   ElicitResult,
 } from '@modelcontextprotocol/client';
 import type { Scope } from '../../contracts/identity';
+import type { QuestionOrigin } from '../../contracts/messages/questions';
 import type { Redact } from '../../contracts/ports';
 
 export type SamplingConsent = 'always' | 'once' | 'refused';
 
 /** A prompt gets the server's label, and a request that is already redacted and bounded. */
-type Prompt<Request, Answer> = (server: string, request: Request, signal: AbortSignal) => Promise<Answer>;
+type Prompt<Request, Answer> = (
+  server: string,
+  request: Request,
+  signal: AbortSignal,
+  origin: QuestionOrigin,
+) => Promise<Answer>;
 
 /** What answering a server needs of the host. A missing member is a capability that is not declared. */
 export interface QuestionPrompts {
@@ -24,6 +30,7 @@ export type CallerElicit = (question: ElicitRequestParams, signal: AbortSignal) 
 
 export interface AnswererOptions {
   readonly label: () => string;
+  readonly origin: QuestionOrigin;
   readonly prompts: QuestionPrompts | undefined;
   readonly folders: () => readonly Scope[];
   readonly redact: Redact;

@@ -4,6 +4,7 @@ import type { StartMode } from '../../contracts/config';
 import { Emitter, type Disposable } from '../../contracts/events';
 import type { Scope, ServerKey } from '../../contracts/identity';
 import type { Provenance } from '../../contracts/layers';
+import type { QuestionOrigin } from '../../contracts/messages/questions';
 import type { Log } from '../../contracts/ports';
 import type { Problem } from '../../contracts/problem';
 import type { DenialLog } from '../../pool/denialLog';
@@ -159,14 +160,15 @@ export class WorkspaceServer {
     this.changes.fire();
   }
 
-  answerer(elicit?: Caller['elicit']): Answerer {
+  answerer(caller?: Caller, call?: QuestionOrigin['call']): Answerer {
     const approval = this.assessed.approval?.hash;
     return createAnswerer({
       label: () => this.label,
       prompts: this.context.host.questions,
       folders: () => this.folders,
       redact: this.masks.redact,
-      elicit,
+      elicit: caller?.elicit,
+      origin: { serverKey: this.key, caller: caller?.name, call },
       consent: {
         granted: () => maySample(this.assessed.record, approval),
         grant: () => this.changeRecord((record) => withSampling(record, approval)),

@@ -15,6 +15,7 @@ function answerer(options: Partial<AnswererOptions>) {
   let isGranted = false;
   return createAnswerer({
     label: () => 'tracker',
+    origin: { serverKey: 'tracker' },
     prompts: undefined,
     folders: () => [],
     redact: (text) => text.replaceAll(SECRET, '***'),
@@ -130,16 +131,16 @@ describe('elicitation', () => {
         key: {
           type: 'string',
           enum: [`use ${SECRET}`, 'none'],
-          description: `${'d'.repeat(990)}${SECRET}${'d'.repeat(99)}`,
+          title: `${'d'.repeat(990)}${SECRET}${'d'.repeat(99)}`,
         },
         other: { type: 'string', default: SECRET },
       }),
-      message: `${'m'.repeat(3990)}${SECRET}${'m'.repeat(99)}`,
+      message: `${'m'.repeat(99_990)}${SECRET}${'m'.repeat(99)}`,
       _meta: { note: SECRET },
     };
     const { seen, sent } = await ask(question, accept({ key: 'use ***', other: '***' }));
     assert.doesNotMatch(JSON.stringify(seen), /sk-can/);
-    assert.deepEqual([seen.message.length, seen.requestedSchema.properties.key.description.length], [4000, 1000]);
+    assert.deepEqual([seen.message.length, seen.requestedSchema.properties.key.title.length], [100_000, 1000]);
     assert.deepEqual(sent, accept({ key: `use ${SECRET}`, other: SECRET }));
   });
 
