@@ -41,7 +41,8 @@ export class Link {
   }
 
   get isDebugged(): boolean {
-    return this.output.debuggee?.isAttached ?? false;
+    const isRunning = this.state.kind === 'starting' || this.state.kind === 'connected';
+    return isRunning && this.output.debuggee?.isAttached === true;
   }
 
   /** What its sandbox has refused since a time of `performance.now`, and what this error text points to. */

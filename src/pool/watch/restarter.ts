@@ -17,6 +17,8 @@ const QUIET_MS = 60;
 const DOUBTFUL_QUIET_MS = 1_500;
 /** A file that never stops changing does not put off the restart for ever. */
 const LONGEST_BURST_MS = 3_000;
+/** A longer one stands at a breakpoint, so a change during it is probably the author's. */
+const LONGEST_DEBUGGED_START_MS = 5_000;
 const LONGEST_SCAN_MS = 10_000;
 /** A remote server restarts by its author's own means, some time after the save. */
 const REMOTE_RETURN_MS = 15_000;
@@ -49,6 +51,7 @@ export class Restarter {
   private calls = 0;
   private restarts = 0;
   private restartedAt = -Infinity;
+  private begunAt = 0;
   /** When the last start ended, well or badly. Missing during one. */
   private startedAt?: number = -Infinity;
 
@@ -153,7 +156,9 @@ export class Restarter {
     const { blamed } = this.ownWrites;
     // A server may give its log another name in each run.
     const key = this.firstNames.has(name) ? name : `*${extname(name)}`;
-    const verdict = this.ownWrites.judge(name, key, this.startedAt === undefined ? undefined : now - this.startedAt);
+    const isAtBreakpoint = this.link.isDebugged && now - this.begunAt > LONGEST_DEBUGGED_START_MS;
+    const runningSince = this.startedAt ?? (isAtBreakpoint ? this.begunAt : undefined);
+    const verdict = this.ownWrites.judge(name, key, runningSince === undefined ? undefined : now - runningSince);
     if (verdict === 'own') {
       if (blamed?.when === this.ownWrites.blamed?.when) return;
       this.owner.log.warn(this.describeOwnWrites() ?? '');
@@ -202,6 +207,7 @@ export class Restarter {
 
   private beginRun(): void {
     this.startedAt = undefined;
+    this.begunAt = performance.now();
     this.ownWrites.beginRun();
   }
 
@@ -227,7 +233,7 @@ export class Restarter {
     const done = new Promise<void>((resolve, reject) => {
       listeners = [this.onDidChange, this.link.onDidChange].map((event) => event(() => isDone() && resolve()));
       const expire = (): void => {
-        if (this.awaitedCalls > 0) reject(failure('timeout', message, { action: 'restart' }));
+        if (this.awaitedCalls > 0 && !this.link.isDebugged) reject(failure('timeout', message, { action: 'restart' }));
         else timer?.refresh();
       };
       timer = setTimeout(expire, Math.min(callSeconds * 1000, LONGEST_TIMER_MS));
