@@ -1,4 +1,5 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
+import type { CheckReport } from '../contracts/check';
 import type { ServerKey } from '../contracts/identity';
 import { failure, PatchbayError, type Problem } from '../contracts/problem';
 import type { Denial } from '../contracts/sandbox';
@@ -38,6 +39,8 @@ export interface Operations {
   report(): Promise<FolderReport>;
   /** Starts it if it may start, and resolves once it is no longer starting. */
   start(key: ServerKey): Promise<ReportedServer>;
+  /** Starts it, and fails if it does not start. */
+  check(key: ServerKey): Promise<CheckReport>;
   tools(options: { query?: string; server?: string; limit: number }): Promise<FoundTool[]>;
   /** The whole result, redacted and not cut to a model's limits. */
   call(key: ServerKey, toolName: string, args: Record<string, unknown>): Promise<CallToolResult>;
@@ -111,6 +114,12 @@ export function createOperations(opened: FolderWorkspace, session: Session): Ope
         block: windowBlock(workspace.settings),
         servers: serversOf(workspace).map(reported),
       }),
+    check: async (key) => {
+      const { label, state, problem } = await workspace.settled(key, signal);
+      const report = state === 'connected' && (await workspace.check(key));
+      if (report) return report;
+      throw new PatchbayError(problem ?? { kind: 'unavailable', message: `"${label}" stopped. Check it again.` });
+    },
     tools: onlyIf(session.usesTools, async ({ query, server, limit }) => {
       await Promise.all(serversOf(workspace, { only: server }).map(({ key }) => workspace.started(key, signal)));
       const servers = inventoryOf(workspace, () => true).filter(({ label }) => label === (server ?? label));

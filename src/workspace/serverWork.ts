@@ -10,6 +10,7 @@ import type { KeyOffers } from './edits/keyOffers/types';
 import { SandboxDecisions } from './edits/sandboxing';
 import { signOut } from './edits/signOut';
 import { Trials } from './edits/trial';
+import type { SavedCalls } from './savedCalls/types';
 import type { Placement } from './servers/gate';
 import { WorkspaceServer } from './servers/server';
 import type { ServerSet } from './servers/serverSet';
@@ -29,6 +30,7 @@ export class ServerWork {
   ) {
     this.features = new ServerFeatures(set);
     this.edits = new ServerEdits(context, set);
+    this.edits.onDidRename((rename) => void this.savedCalls().then((calls) => calls.follow(rename)));
     this.trust = new Decisions(set);
     this.sandboxing = new SandboxDecisions(context, set, this);
     this.trials = new Trials(context);
@@ -72,6 +74,11 @@ export class ServerWork {
 
   async signOut(key: ServerKey, restart: () => Promise<void>): Promise<void> {
     await signOut(this.context, this.set.get(key), restart);
+  }
+
+  async savedCalls(): Promise<SavedCalls> {
+    const { FiledCalls } = await import('./savedCalls/savedCalls');
+    return new FiledCalls(this.context, this.set);
   }
 
   async keyOffers(): Promise<KeyOffers> {

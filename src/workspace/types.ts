@@ -5,6 +5,7 @@ import type { ConfigEntry } from '../config/types';
 import type { SignInUi } from '../connection/oauth/types';
 import type { ConnectionHost, FeatureMethod, FeatureResult, ServerNotification } from '../connection/types';
 import type { CallRecord } from '../contracts/activity';
+import type { CheckReport } from '../contracts/check';
 import type { ImportOrigin, ServerDraft, ServerEntry } from '../contracts/config';
 import type { Disposable, Event } from '../contracts/events';
 import type { Scope, ServerKey } from '../contracts/identity';
@@ -28,6 +29,7 @@ import type {
 import type { Trace } from '../pool/trace/trace';
 import type { KeyOffers } from './edits/keyOffers/types';
 import type { CallerElicit, QuestionPrompts } from './questions';
+import type { SavedCalls } from './savedCalls/types';
 
 export interface CallConfirmation {
   readonly caller: string;
@@ -277,6 +279,9 @@ export interface Workspace {
   keyOffers(): Promise<KeyOffers>;
   /** Records the traffic of all of this host's instances of the server, until the signal aborts. */
   openTrace(key: ServerKey, signal: AbortSignal): Promise<Trace>;
+  savedCalls(): Promise<SavedCalls>;
+  /** Of its last list of tools, and of what its connection has met so far. This starts nothing. */
+  check(key: ServerKey): Promise<CheckReport | undefined>;
   /** Masks the credentials that Patchbay knows for this server. */
   redact(key: ServerKey, text: string): string;
 

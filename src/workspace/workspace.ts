@@ -1,5 +1,6 @@
 import type { SignInUi } from '../connection/oauth/types';
 import { Queue, withDeadline } from '../contracts/async';
+import type { CheckReport } from '../contracts/check';
 import type { ServerDraft } from '../contracts/config';
 import { paced, type Event } from '../contracts/events';
 import type { Scope, ServerKey } from '../contracts/identity';
@@ -15,6 +16,7 @@ import { Deferred } from './deferred';
 import type { KeyOffers } from './edits/keyOffers/types';
 import { LayerDecisions } from './edits/layering';
 import { Publisher } from './published/publisher';
+import type { SavedCalls } from './savedCalls/types';
 import { ServerSet } from './servers/serverSet';
 import type { ServerWork } from './serverWork';
 import type { Caller, CallReply, Edits, Features, Replaces, Role, Sandboxing, Trial, Trust, Workspace } from './types';
@@ -186,6 +188,15 @@ export class LiveWorkspace implements Workspace {
 
   async openTrace(key: ServerKey, signal: AbortSignal): Promise<Trace> {
     return (await this.shared.pool.load()).openTrace(key, signal);
+  }
+
+  async savedCalls(): Promise<SavedCalls> {
+    return (await this.work.load()).savedCalls();
+  }
+
+  async check(key: ServerKey): Promise<CheckReport | undefined> {
+    const facts = this.set.find(key)?.view.facts;
+    return facts && (await import('./check/report')).checkReport(facts);
   }
 
   redact(key: ServerKey, text: string): string {
