@@ -21,20 +21,20 @@ export interface ImagePart {
 
 const DETAIL_CHARACTERS = 300;
 
-/** Its images are those that model providers take, unless `anySize` asks for larger ones too, to show to a person. */
-export function partOf(block: unknown, anySize = false): Part {
+/** Its images are those that model providers take. */
+export function partOf(block: unknown): Part {
   if (typeof block === 'string') return { kind: 'text', text: block };
   if (!isRecord(block)) return summary('Malformed content, left out');
   if (block.type === 'text' && typeof block.text === 'string') return { kind: 'text', text: block.text };
   switch (block.type) {
     case 'image':
-      return imageOf(block.data, block.mimeType, anySize);
+      return imageOf(block.data, block.mimeType);
     case 'audio':
       return summary('Audio, left out', block.mimeType, sizeOf(block.data));
     case 'resource_link':
       return summary('Link to a resource', block.uri, block.title ?? block.name, block.mimeType, block.description);
     case 'resource':
-      return resourceOf(isRecord(block.resource) ? block.resource : {}, anySize);
+      return resourceOf(isRecord(block.resource) ? block.resource : {});
     default:
       return summary('Unknown or malformed content, left out', block.type);
   }
@@ -65,7 +65,7 @@ export function sizeOf(base64: unknown): string | undefined {
   return typeof base64 === 'string' ? count(Buffer.byteLength(base64, 'base64'), 'byte') : undefined;
 }
 
-function imageOf(base64: unknown, label: unknown, anySize: boolean, uri?: unknown): Part {
+function imageOf(base64: unknown, label: unknown, uri?: unknown): Part {
   const bytes = typeof base64 === 'string' ? decodeBase64(base64) : undefined;
   const image = bytes && readImage(bytes);
   const leftOut = (what: string, ...details: unknown[]): Part =>
@@ -81,7 +81,7 @@ function imageOf(base64: unknown, label: unknown, anySize: boolean, uri?: unknow
   }
 
   const { mimeType, width, height, isFirstFrame } = image;
-  if (!anySize && (Math.max(width, height) > LIMITS.imagePixels || image.bytes.length > LIMITS.imageBytes)) {
+  if (Math.max(width, height) > LIMITS.imagePixels || image.bytes.length > LIMITS.imageBytes) {
     const limits = `the most is ${count(LIMITS.imagePixels, 'pixel')} a side and ${count(LIMITS.imageBytes, 'byte')}`;
     return leftOut('Image too large for models', `${width} x ${height} pixels`, `${sizeOf(base64)}; ${limits}`);
   }
@@ -92,10 +92,10 @@ function imageOf(base64: unknown, label: unknown, anySize: boolean, uri?: unknow
   return data === base64 ? part : { ...part, slip: 'is not in plain base64' };
 }
 
-function resourceOf({ uri, mimeType, text, blob }: Record<string, unknown>, anySize: boolean): Part {
+function resourceOf({ uri, mimeType, text, blob }: Record<string, unknown>): Part {
   const name = typeof uri === 'string' ? clip(uri, DETAIL_CHARACTERS) : '';
   // Typed languages write the member that is not in use as an empty string.
-  if (typeof text !== 'string' || (text === '' && blob)) return imageOf(blob, mimeType, anySize, name);
-  const image = isModelImageType(mimeType) ? imageOf(text, mimeType, anySize, name) : undefined;
+  if (typeof text !== 'string' || (text === '' && blob)) return imageOf(blob, mimeType, name);
+  const image = isModelImageType(mimeType) ? imageOf(text, mimeType, name) : undefined;
   return image?.kind === 'image' ? image : { kind: 'text', text: `Resource ${name}:\n${text}` };
 }

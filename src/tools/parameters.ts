@@ -7,8 +7,6 @@ import { listOf, propertiesOf, requiredOf, typesOf, type Schema } from './schema
 const DESCRIPTION_CHARACTERS = 1000;
 const SHORT_TEXT_CHARACTERS = 200;
 const MOST_CHOICES = 500;
-const EXAMPLE_DEPTH = 3;
-const EXAMPLE_PROPERTIES = 8;
 
 /** The top-level arguments of a repaired schema, the required ones first. */
 export function parametersOf(schema: Schema): Parameter[] {
@@ -16,18 +14,14 @@ export function parametersOf(schema: Schema): Parameter[] {
   const properties = new Map(Object.entries(propertiesOf(schema)));
   return [...new Set([...required, ...properties.keys()])].map((name) => {
     const property = withoutNull(properties.get(name));
-    const choices = choicesOf(property);
-    const control = choices ? 'choice' : controlOf(property);
     return {
       name,
       required: required.has(name),
       type: clip(typeInWords(property), SHORT_TEXT_CHARACTERS),
       description:
         typeof property.description === 'string' ? clip(property.description, DESCRIPTION_CHARACTERS) : undefined,
-      control,
-      choices,
+      choices: choicesOf(property),
       default: shortJson(property.default ?? undefined),
-      example: control === 'json' ? shortJson(exampleOf(property, 0)) : undefined,
     };
   });
 }
@@ -59,43 +53,11 @@ function choicesOf(schema: Schema): string[] | undefined {
     : undefined;
 }
 
-function controlOf(schema: Schema): Parameter['control'] {
-  const type = onlyType(schema);
-  if (type === 'number' || type === 'integer') return type;
-  if (type === 'array' && isRecord(schema.items) && onlyType(schema.items) === 'string') return 'lines';
-  return type === 'string' ? 'text' : 'json';
-}
-
 function typeInWords(schema: Schema): string {
   const types = typesOf(schema).map((type) =>
     type === 'array' && isRecord(schema.items) ? `array of ${typeInWords(schema.items)}` : String(type),
   );
   return [...new Set(types.length > 0 ? types : branchesOf(schema).map(typeInWords))].join(' or ') || 'any';
-}
-
-function exampleOf(schema: unknown, depth: number): unknown {
-  if (!isRecord(schema) || depth > EXAMPLE_DEPTH) return undefined;
-  const given = schema.const ?? listOf(schema.enum)[0] ?? listOf(schema.examples)[0];
-  if (given !== undefined) return given;
-  switch (typesOf(schema)[0]) {
-    case 'object':
-      return Object.fromEntries(
-        Object.entries(propertiesOf(schema))
-          .slice(0, EXAMPLE_PROPERTIES)
-          .map(([name, property]) => [name, exampleOf(property, depth + 1)]),
-      );
-    case 'array':
-      return [exampleOf(schema.items, depth + 1)].filter((item) => item !== undefined);
-    case 'string':
-      return '';
-    case 'number':
-    case 'integer':
-      return 0;
-    case 'boolean':
-      return false;
-    default:
-      return exampleOf(branchesOf(schema)[0], depth);
-  }
 }
 
 function shortJson(value: unknown): string | undefined {

@@ -2,7 +2,7 @@ import type { CallToolResult } from '@modelcontextprotocol/client';
 import { jsonLength } from '../contracts/json';
 import { LIMITS } from '../contracts/limits';
 import { clip, count } from '../contracts/text';
-import { partOf, sizeOf, summary, type Part } from './contentBlocks';
+import { partOf, sizeOf, summary, type ImagePart, type Part } from './contentBlocks';
 import { structuredText } from './structuredContent';
 
 type Content = CallToolResult['content'];
@@ -16,8 +16,6 @@ const NAME_CHARACTERS = 200;
 interface Source {
   readonly server: string;
   readonly tool: string;
-  /** Keeps images that are too large for a model. */
-  readonly isForPerson?: boolean;
   readonly onImageSlip?: (slip: string) => void;
 }
 
@@ -26,19 +24,34 @@ interface Source {
  * Structured content becomes text, since the editor would let it replace everything else.
  */
 export function toModelResult(result: CallToolResult, source: Source): CallToolResult {
-  const blocks = [(result.content as unknown) ?? []].flat();
-  const { parts, losses } = boundMedia(blocks.map((block) => partOf(block, source.isForPerson)));
+  const blocks = blocksOf(result);
+  const { parts, losses } = boundMedia(blocks.map(partOf));
   for (const part of parts) if (part.kind === 'image' && part.slip) source.onImageSlip?.(part.slip);
   const isError = result.isError === true;
   if (isError) {
     const [tool, server] = [source.tool, source.server].map((name) => clip(name, NAME_CHARACTERS));
     parts.unshift({ kind: 'text', text: `The tool "${tool}" of the server "${server}" reported an error:` });
   }
+  const content = boundText(parts, losses, result.structuredContent, blocks);
+  return isError ? { content, isError } : { content };
+}
 
-  const structured = structuredText(result.structuredContent, blocks) ?? '';
+export function blocksOf({ content }: CallToolResult): unknown[] {
+  return [(content as unknown) ?? []].flat();
+}
+
+/** The parts, then what the structured content adds to the blocks, then a notice of all that was cut. Images all stay. */
+export function boundText(
+  parts: readonly Part[],
+  lost: readonly string[],
+  data?: unknown,
+  blocks: unknown[] = [],
+): Content {
+  const losses = [...lost];
+  const structured = structuredText(data, blocks) ?? '';
   const partsLength = parts.reduce((sum, part) => sum + (part.kind === 'image' ? 0 : part.text.length), 0);
   const isPartial = structured.length > 2 * LIMITS.resultCharacters;
-  const wanted = partsLength + Math.max(structured.length, isPartial ? jsonLength(result.structuredContent) : 0);
+  const wanted = partsLength + Math.max(structured.length, isPartial ? jsonLength(data) : 0);
   const needsRoom = wanted + Math.max(0, parts.length - SEPARATE_BLOCKS) > LIMITS.resultCharacters || losses.length > 0;
   const room = LIMITS.resultCharacters - (needsRoom ? NOTICE_CHARACTERS : 0);
   // Neither of the two may crowd out the other: each is sure of half the room.
@@ -51,25 +64,33 @@ export function toModelResult(result: CallToolResult, source: Source): CallToolR
     losses.unshift(`${(wanted - shown).toLocaleString('en-US')} of its ${count(wanted, 'character')}`);
   if (losses.length > 0) content.push({ type: 'text', text: cutNotice(losses) });
   if (content.length === 0) content.push({ type: 'text', text: 'The tool returned no content.' });
-  return isError ? { content, isError } : { content };
+  return content;
+}
+
+/** Is asked about each image of a result in turn, and tells whether there is still room for it. */
+export function imageAllowance(
+  images: number = LIMITS.resultImages,
+  characters: number = LIMITS.resultBase64Characters,
+): (image: ImagePart) => boolean {
+  return ({ data }) => {
+    if (images === 0 || data.length > characters) return false;
+    images--;
+    characters -= data.length;
+    return true;
+  };
 }
 
 /** Images past the limits become summaries, and summaries past theirs are only counted. */
-function boundMedia(all: readonly Part[]): { parts: Part[]; losses: string[] } {
+export function boundMedia(all: readonly Part[], takesImage = imageAllowance()): { parts: Part[]; losses: string[] } {
   const parts: Part[] = [];
-  const used = { images: 0, base64: 0, summaries: 0 };
+  let summaries = 0;
   const lost = { image: 0, 'further block': 0 };
   for (let part of all) {
-    if (part.kind === 'image') {
-      if (used.images < LIMITS.resultImages && used.base64 + part.data.length <= LIMITS.resultBase64Characters) {
-        used.images++;
-        used.base64 += part.data.length;
-      } else {
-        lost.image++;
-        part = summary('Image past the limit, left out', part.mimeType, sizeOf(part.data));
-      }
+    if (part.kind === 'image' && !takesImage(part)) {
+      lost.image++;
+      part = summary('Image past the limit, left out', part.mimeType, sizeOf(part.data));
     }
-    if (part.kind === 'summary' && ++used.summaries > LIMITS.resultSummaryLines) lost['further block']++;
+    if (part.kind === 'summary' && ++summaries > LIMITS.resultSummaryLines) lost['further block']++;
     else if (part.kind === 'image' || part.text !== '') parts.push(part);
     if (part.kind === 'image' && part.caption) parts.push({ kind: 'summary', text: part.caption });
   }

@@ -130,7 +130,8 @@ describe('the Tools, Try and Activity views', () => {
     assert.equal(JSON.parse(await field('Arguments as JSON').inputValue()).minutes, 45);
     await field('Arguments as JSON').fill('{"title": "Retro", "extra": 1}');
     await tab('Form').click();
-    await view.getByText('The form cannot show these arguments').waitFor();
+    assert.equal(await field('extra').inputValue(), '1');
+    await tab('JSON').click();
     await field('Arguments as JSON').fill('{"title": "Retro", "password": "s3cret-value-123"}');
     await tab('Form').click();
     await tryTool('book_room');

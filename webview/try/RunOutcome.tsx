@@ -8,26 +8,35 @@ import { CallDenials } from '../servers/Denials';
 import { runCommand } from '../shell';
 import { durationInWords, tokensInWords } from '../tools/format';
 import { Banner, Button, Icon, LinkButton, ProgressRing } from '../ui';
+import { OutputVerdict } from './OutputVerdict';
 import { Blocks, CallProblem, Result } from './Result';
 import type { Run } from './useTrial';
 
-export function RunOutcome({ serverKey, run }: { serverKey: ServerKey; run: Run }): JSX.Element {
+export function RunOutcome({
+  serverKey,
+  toolName,
+  run,
+}: {
+  serverKey: ServerKey;
+  toolName?: string;
+  run: Run;
+}): JSX.Element {
   const element = useRef<HTMLDivElement>(null);
   // Under a long form, it would be out of sight.
   useEffect(() => void element.current?.scrollIntoView({ block: 'nearest' }), [run.state]);
   return (
     <div ref={element} class="stack">
-      {outcomeOf(serverKey, run)}
+      {outcomeOf(serverKey, run, toolName)}
     </div>
   );
 }
 
-function outcomeOf(serverKey: ServerKey, run: Run): JSX.Element {
+function outcomeOf(serverKey: ServerKey, run: Run, toolName?: string): JSX.Element {
   switch (run.state) {
     case 'running':
       return <Running serverKey={serverKey} run={run} />;
     case 'answered':
-      return <Answer serverKey={serverKey} answer={run.answer} />;
+      return <Answer serverKey={serverKey} toolName={toolName} answer={run.answer} />;
     case 'failed':
       if (run.problem.kind !== 'cancelled') return <CallProblem serverKey={serverKey} problem={run.problem} />;
       return <Banner severity="info">Cancelled. The server may have done part of the work.</Banner>;
@@ -60,8 +69,16 @@ function Running({ serverKey, run }: { serverKey: ServerKey; run: Run & { state:
   );
 }
 
-function Answer({ serverKey, answer }: { serverKey: ServerKey; answer: ToolRun }): JSX.Element {
-  const { callId, durationMs, result, forModel, textTokens, denials } = answer;
+function Answer({
+  serverKey,
+  toolName,
+  answer,
+}: {
+  serverKey: ServerKey;
+  toolName?: string;
+  answer: ToolRun;
+}): JSX.Element {
+  const { callId, durationMs, result, forModel, textTokens, denials, outputCheck } = answer;
   return (
     <>
       <div class="actions">
@@ -73,8 +90,9 @@ function Answer({ serverKey, answer }: { serverKey: ServerKey; answer: ToolRun }
         <LinkButton onClick={() => runCommand('patchbay.openResult', callId)}>Open Whole Result</LinkButton>
       </div>
       {denials && <CallDenials serverKey={serverKey} denials={denials} />}
+      {outputCheck && <OutputVerdict check={outputCheck} />}
       <div class="answer">
-        <Result result={result} />
+        <Result result={result} memoryKey={toolName && `${serverKey} ${toolName}`} />
         <section class="stack" aria-label="What a model gets">
           <div class="row model-heading small">
             <h3 class="grow">What a model gets</h3>

@@ -54,7 +54,7 @@ function Panes({
             <Description text={tool.description} />
             <Obstacle serverKey={serverKey} toolName={toolName} tool={tool} />
             <ArgumentsEditor
-              parameters={tool.parameters}
+              shapes={tool.form}
               trial={trial}
               disabled={tool.state !== 'on'}
               actions={actions?.(trial)}
@@ -62,7 +62,9 @@ function Panes({
           </>
         )}
       </div>
-      <div class="stack try-outcome">{trial.run && <RunOutcome serverKey={serverKey} run={trial.run} />}</div>
+      <div class="stack try-outcome">
+        {trial.run && <RunOutcome serverKey={serverKey} toolName={toolName} run={trial.run} />}
+      </div>
     </>
   );
 }

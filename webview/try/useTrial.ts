@@ -1,27 +1,16 @@
-import { stringifyExact } from '../../src/contracts/exactJson';
 import type { Routes } from '../../src/contracts/messages';
 import type { RunUnderWay, ToolDetail, ToolRun } from '../../src/contracts/messages/tools';
 import { problemOf, type Problem } from '../../src/contracts/problem';
 import { MASK } from '../../src/contracts/text';
 import { draftStore, request, useStore, type Store, type Update } from '../shell';
-import { fillForm, jsonError, readForm, type FormValues } from './form';
+import { argumentsOf, inMode, NO_INPUT, type Arguments, type Input } from './input';
 
-export interface Input {
-  readonly mode: 'form' | 'json';
-  readonly values: FormValues;
-  readonly json: string;
-  /** The call in Activity whose credentials the masks in the arguments stand for. */
-  readonly repeats?: string;
-}
+export type { Arguments, Input };
 
 export type Run =
   | ({ readonly state: 'running'; readonly cancel: () => void } & Partial<RunUnderWay>)
   | { readonly state: 'answered'; readonly answer: ToolRun }
   | { readonly state: 'failed'; readonly problem: Problem };
-
-/** The arguments as indented JSON, or why there are none. */
-export type Arguments =
-  { readonly json: string; readonly error?: undefined } | { readonly json?: undefined; readonly error: string };
 
 export interface Trial {
   readonly input: Input;
@@ -38,46 +27,27 @@ export interface Trial {
 export type Target = Routes['try'] & { readonly slot?: string };
 
 const inputOf = ({ serverKey, toolName, slot = '' }: Target): Store<Input> =>
-  draftStore<Input>(`try.input ${serverKey} ${slot} ${toolName}`, { mode: 'form', values: new Map(), json: '{}' });
+  draftStore<Input>(`try.input ${serverKey} ${slot} ${toolName}`, NO_INPUT);
 const runOf = ({ serverKey, toolName, slot = '' }: Target): Store<Run | undefined> =>
   draftStore<Run | undefined>(`try.run ${serverKey} ${slot} ${toolName}`, undefined);
 
 /** One tool's arguments and last run. Both outlast the view, and so does a call under way. */
 export function useTrial(target: Target, tool?: ToolDetail | null): Trial {
   const input = useStore(inputOf(target));
-  const parameters = tool?.parameters ?? [];
+  const shapes = tool?.form ?? [];
   return {
     input,
     setInput: inputOf(target).set,
     run: useStore(runOf(target)),
-    load: (json) => {
-      const values = fillForm(parameters, json);
-      if (values) inputOf(target).set({ mode: input.mode, values, json });
-      else loadTrial(target, json);
-    },
-    read: () => {
-      if (input.mode === 'json') {
-        const json = input.json.trim() || '{}';
-        const error = jsonError(json);
-        return error ? { error } : { json };
-      }
-      const { args, errors, missing } = readForm(parameters, input.values);
-      const [name] = [...errors.keys(), ...missing];
-      if (name !== undefined) return { error: `${name}: ${errors.get(name) ?? 'Enter a value.'}` };
-      return { json: stringifyExact(args, undefined, 2) };
-    },
+    load: (json) => inputOf(target).set(({ mode }) => inMode(shapes, { ...NO_INPUT, mode: 'json', json }, mode)),
+    read: () => argumentsOf(shapes, inputOf(target).value),
     start: (json, repeats) => void startTrial(target, json, repeats),
   };
 }
 
 /** Fills a tool's form and JSON tab, whether or not they are shown. */
 export function loadTrial(target: Target, json: string, repeats?: string): void {
-  inputOf(target).set((input) => ({
-    ...input,
-    mode: 'json',
-    json,
-    repeats: json.includes(MASK) ? repeats : undefined,
-  }));
+  inputOf(target).set({ ...NO_INPUT, mode: 'json', json, repeats: json.includes(MASK) ? repeats : undefined });
 }
 
 /** Calls the tool, and gives how that ended. An earlier call that is still under way goes on, and Activity has it. */

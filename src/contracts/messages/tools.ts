@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { CallRecord } from '../activity';
+import type { FormShapes } from '../formShape';
 import type { ServerKey } from '../identity';
 import type { Problem } from '../problem';
 import type { Denial } from '../sandbox';
@@ -26,25 +27,23 @@ export interface ToolItem extends Pick<ToolRow, 'toolName' | 'state' | 'change' 
   readonly isRepaired: boolean;
 }
 
-/** One top-level argument of a tool, as a form shows it. */
+/** One top-level argument of a tool, as the Tools view lists it. */
 export interface Parameter {
   readonly name: string;
   readonly required: boolean;
   /** In words: "string", "array of integer". */
   readonly type: string;
   readonly description?: string;
-  /** `lines` is a list of strings, one on each line. */
-  readonly control: 'text' | 'number' | 'integer' | 'choice' | 'lines' | 'json';
-  /** Each as JSON, like the two below. */
+  /** Each as JSON, like the default. */
   readonly choices?: readonly string[];
   readonly default?: string;
-  readonly example?: string;
 }
 
 export interface ToolDetail extends Pick<ToolRow, 'name' | 'state' | 'change' | 'notes'> {
   readonly server: string;
   readonly description: string;
   readonly parameters: readonly Parameter[];
+  readonly form: FormShapes;
   /** As indented JSON. */
   readonly inputSchema: string;
   readonly permission: Permission;
@@ -53,13 +52,38 @@ export interface ToolDetail extends Pick<ToolRow, 'name' | 'state' | 'change' | 
 }
 
 export type ShownBlock =
-  { readonly kind: 'text'; readonly text: string } | { readonly kind: 'image'; readonly url: string };
+  | { readonly kind: 'text'; readonly text: string }
+  /** Its `note` says what a model would get instead. */
+  | { readonly kind: 'image'; readonly url: string; readonly note?: string };
+
+/** The first rows and columns of a list in a result, as text. A cell without a value is `null`. */
+export interface ShownTable {
+  /** Empty for the result itself. */
+  readonly path: string;
+  readonly columns: readonly string[];
+  readonly rows: readonly (readonly (string | null)[])[];
+  readonly totalColumns: number;
+  readonly totalRows: number;
+}
+
+/** How a result compares with its tool's `outputSchema`. */
+export type OutputCheck =
+  | { readonly verdict: 'fits' }
+  | { readonly verdict: 'breaks'; readonly breaches: readonly Breach[]; readonly total: number }
+  | { readonly verdict: 'unchecked'; readonly reason: string };
+
+export interface Breach {
+  /** Such as `structuredContent.rows[2].id`. */
+  readonly path: string;
+  readonly message: string;
+}
 
 /** A result, cut to what a page can show. */
 export interface ShownResult {
   readonly isError: boolean;
   readonly blocks: readonly ShownBlock[];
   readonly structured?: string;
+  readonly tables: readonly ShownTable[];
   /** All of it, indented, with long values shortened. */
   readonly json: string;
 }
@@ -70,6 +94,8 @@ export interface ToolRun {
   readonly result: ShownResult;
   readonly forModel: readonly ShownBlock[];
   readonly textTokens: number;
+  /** Missing if the tool has no output schema, or reported an error. */
+  readonly outputCheck?: OutputCheck;
   readonly denials?: readonly Denial[];
 }
 

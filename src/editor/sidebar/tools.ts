@@ -1,15 +1,25 @@
 import * as vscode from 'vscode';
 import type { Event } from '../../contracts/events';
 import { parseExact, stringifyExact } from '../../contracts/exactJson';
+import type { FormShapes } from '../../contracts/formShape';
 import type { ServerKey } from '../../contracts/identity';
 import { isRecord } from '../../contracts/json';
+import { memoEach } from '../../contracts/memo';
 import type { RunProgress, toolsMessages } from '../../contracts/messages/tools';
 import { failure } from '../../contracts/problem';
+import type { ToolRow } from '../../contracts/tools';
+import { shapesOf } from '../../tools/form/shapes';
 import { estimateTokens } from '../../tools/tokens';
 import type { EditorContext } from '../context';
 import { live, type Handlers } from './channel';
 import { showBlocks, showResult } from '../../tools/shownResult';
 import { detailOf, listGroups, listTools, wordMatcher } from '../../workspace/published/toolLists';
+
+const cachedShapesOf = memoEach(shapesOf);
+
+function formOf({ written, definition }: ToolRow): FormShapes {
+  return cachedShapesOf(written?.inputSchema ?? definition?.inputSchema ?? {});
+}
 
 export function toolsHandlers({ workspace }: EditorContext): Handlers<typeof toolsMessages> {
   const { activity } = workspace;
@@ -17,6 +27,8 @@ export function toolsHandlers({ workspace }: EditorContext): Handlers<typeof too
     key === undefined
       ? workspace.onDidChangeAny
       : (listener) => workspace.onDidChange((changed) => changed.has(key) && listener());
+  const rowOf = (key: ServerKey, toolName: string): ToolRow | undefined =>
+    workspace.toolRows(key).find((row) => row.toolName === toolName);
   return {
     'tools.groups': (_params, call) =>
       live(call, [workspace.onDidChangeAny], () => ({ groups: listGroups(workspace), overview: workspace.overview() })),
@@ -30,8 +42,8 @@ export function toolsHandlers({ workspace }: EditorContext): Handlers<typeof too
     'tools.detail': ({ serverKey, toolName }, call) =>
       live(call, [changesOf(serverKey)], () => {
         const server = workspace.server(serverKey);
-        const row = server && workspace.toolRows(serverKey).find((each) => each.toolName === toolName);
-        return server && row ? detailOf(workspace, server, row) : null;
+        const row = rowOf(serverKey, toolName);
+        return server && row ? { ...detailOf(workspace, server, row), form: formOf(row) } : null;
       }),
 
     'tools.setEnabled': ({ serverKey, toolName, enabled }) => {
@@ -53,10 +65,13 @@ export function toolsHandlers({ workspace }: EditorContext): Handlers<typeof too
         onBegin: (id) => push({ callId: (callId = id) }),
         onProgress,
       });
+      const durationMs = Math.round(performance.now() - started);
       const blocks = showBlocks(forModel);
+      const schema = rowOf(serverKey, toolName)?.written?.outputSchema;
       return {
         callId: id,
-        durationMs: Math.round(performance.now() - started),
+        durationMs,
+        outputCheck: schema && (await import('../../tools/outputCheck')).checkOutput(schema, result),
         result: showResult(result),
         forModel: blocks,
         denials: activity.details(id)?.denials,

@@ -2,6 +2,8 @@ import { isRecord } from '../../contracts/json';
 import { clip, percentDecoded } from '../../contracts/text';
 import { UnusableSchema, type Schema } from './schema';
 
+export const REFERENCE_KEYWORDS = ['$ref', '$dynamicRef', '$recursiveRef'];
+
 /** Finds what a `$ref` points to inside one schema. Nothing is ever fetched. */
 export class References {
   private named?: Map<string, Schema>;

@@ -3,10 +3,9 @@ import { holdsExactNumber } from '../../contracts/exactNumber';
 import { isRecord } from '../../contracts/json';
 import { count } from '../../contracts/text';
 import { isPattern, names, typeNamed, VALUE_KEYWORDS } from './keywords';
-import { References } from './references';
+import { REFERENCE_KEYWORDS, References } from './references';
 import { mergeSchemas, omit, propertiesOf, requiredOf, typesOf, UnusableSchema, type Schema } from './schema';
 
-const REFERENCE_KEYWORDS = ['$ref', '$dynamicRef', '$recursiveRef'];
 /** Of no use once every reference is inlined. */
 const DROPPED = new Set([
   ...REFERENCE_KEYWORDS,

@@ -7,7 +7,6 @@ import { argumentProblems } from '../../../src/tools/arguments';
 import { parametersOf } from '../../../src/tools/parameters';
 import { repairSchema } from '../../../src/tools/schema/repair';
 import { pinText } from '../../../src/trust/pins';
-import { fillForm, readForm } from '../../../webview/try/form';
 
 const ID = '1851234567890123457';
 const LONG = [ID, '9007199254740993', '-9223372036854775808', `1${'0'.repeat(30)}`, '0.1234567890123456789'];
@@ -84,14 +83,5 @@ describe('a schema with long numbers', () => {
 
   it('matches the pin that was stored with them rounded', () => {
     assert.equal(pinText({ inputSchema: parse(text) }), canonicalJson({ inputSchema: JSON.parse(text) }));
-  });
-
-  it('gives a form that keeps their digits, to its JSON and back', () => {
-    const parameters = parametersOf({ properties: { a: { type: 'integer' }, b: { type: 'number' }, c: {} } });
-    const values = new Map(Object.entries({ a: ` +00${ID} `, b: '.1234567890123456789', c: `[${ID}]` }));
-    const json = stringifyExact(readForm(parameters, values).args);
-    assert.equal(json, `{"a":${ID},"b":0.1234567890123456789,"c":[${ID}]}`);
-    assert.equal(stringifyExact(readForm(parameters, fillForm(parameters, json)!).args), json);
-    for (const a of [`${ID}.5`, '.', '1 2']) assert.equal(readForm(parameters, new Map([['a', a]])).errors.size, 1);
   });
 });
