@@ -163,7 +163,9 @@ class ShapeReader {
       .filter((name) => !declared.get(name)?.some(takesNothing))
       .map((name) => ({ name, shape: this.indexOf(declared.get(name) ?? []), isRequired: required.has(name) }));
     const further = ['additionalProperties', 'unevaluatedProperties'].flatMap((key) => valuesOf(alternative, key));
-    const patterned = valuesOf(alternative, 'patternProperties').filter(isRecord).flatMap(Object.values);
+    const patterned = valuesOf(alternative, 'patternProperties')
+      .filter(isRecord)
+      .flatMap((map) => Object.values(map));
     this.spend(patterned.length);
     const others = patterned.length > 0 ? [{ anyOf: [...patterned, ...further] }] : further;
     const isInvited = others.length > 0 ? !others.some(takesNothing) : members.length === 0 && !isRoot;
@@ -196,6 +198,8 @@ function impliedTypes(alternative: Alternative): string[] | undefined {
 
 /** The schemas that apply only to some objects. */
 function conditionalsOf(schema: Schema): Schema[] {
-  const dependent = [schema.dependentSchemas, schema.dependencies].filter(isRecord).flatMap(Object.values);
+  const dependent = [schema.dependentSchemas, schema.dependencies]
+    .filter(isRecord)
+    .flatMap((map) => Object.values(map));
   return [schema.then, schema.else, ...dependent].filter(isRecord);
 }
