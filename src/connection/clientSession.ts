@@ -116,7 +116,8 @@ export class ClientSession {
       this.closing = Promise.resolve().then(() => this.channel.close());
       const cause = explain(reason, this.options);
       this.controller.abort(cause);
-      this.options.trace?.()?.record({ kind: 'event', title: 'Connection closed', body: cause.message });
+      const isError = cause.problem.kind !== 'unavailable';
+      this.options.trace?.()?.record({ kind: 'event', title: 'Connection closed', body: cause.message, isError });
     }
     return this.closing;
   }

@@ -33,20 +33,11 @@ export function EntryDetails({ serverKey, row, counterpart, onSelect }: DetailsP
       aria-busy={loading}
       onKeyDown={({ key }) => key === 'Escape' && onSelect(undefined)}
     >
-      <div>
-        <div class="row">
-          <strong class="grow truncate" title={revealInvisible(title)}>
+      <div class="trace-heading">
+        <div class="actions grow">
+          <strong class="truncate" title={revealInvisible(title)}>
             {revealInvisible(title)}
           </strong>
-          <IconButton icon="close" label="Close message" onClick={() => onSelect(undefined)} />
-        </div>
-        <p class="muted small">
-          {listed(kindOf(row), rpcId && `id ${revealInvisible(rpcId)}`, timeOf(row), sizeOf(row), statusOf(row))}
-          {` · ${listed(row.durationMs !== undefined && `after ${durationOf(row)}`, instance, isProbe && 'probe')}`}
-        </p>
-      </div>
-      {(value?.canReplay || counterpart) && (
-        <div class="actions">
           {counterpart && (
             <LinkButton onClick={() => onSelect(counterpart.id)}>
               {counterpart.id < id ? 'Show Request' : 'Show Answer'}
@@ -54,14 +45,21 @@ export function EntryDetails({ serverKey, row, counterpart, onSelect }: DetailsP
           )}
           {detail?.canReplay && <ReplayButton serverKey={serverKey} id={id} />}
         </div>
-      )}
+        <IconButton icon="close" label="Close Message" onClick={() => onSelect(undefined)} />
+      </div>
+      <p class="muted small">
+        {listed(kindOf(row), rpcId && `id ${revealInvisible(rpcId)}`, timeOf(row), sizeOf(row), statusOf(row))}
+        {` · ${listed(row.durationMs !== undefined && `after ${durationOf(row)}`, instance, isProbe && 'probe')}`}
+      </p>
       {value?.isCut && (
         <p class="small">
           Cut: the trace keeps only the beginning of a message this large or deep.
           {row.kind === 'request' && row.direction === 'sent' && !value.canReplay && ' It cannot be replayed.'}
         </p>
       )}
-      {value ? (
+      {value === null ? (
+        <p class="muted">Newer messages have pushed this one out of the trace.</p>
+      ) : value ? (
         <CodeBlock label="Message" text={value.text} onCopy={() => detail && copyText(detail.text)} />
       ) : (
         <Pending problem={problem} />

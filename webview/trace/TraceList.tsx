@@ -8,7 +8,7 @@ import { durationOf, kindOf, sizeOf, statusOf, timeOf } from './format';
 import { placeOf, rowOf } from './recording';
 
 /** From this width on, a row fits on one line. */
-const WIDE = 560;
+const WIDE = 500;
 const ROW_HEIGHT = { wide: 22, narrow: 38 };
 const SPARE_ROWS = 8;
 const ICONS = { sent: 'arrow-right', received: 'arrow-left', none: 'plug' };
@@ -16,6 +16,8 @@ const ICONS = { sent: 'arrow-right', received: 'arrow-left', none: 'plug' };
 interface ListProps {
   readonly listRef: RefObject<HTMLDivElement>;
   readonly rows: readonly TraceRow[];
+  /** When it changes, the selected row is brought into sight again. */
+  readonly filterKey: string;
   readonly namesInstances: boolean;
   readonly selected?: TraceRow;
   readonly onSelect: (id: number | undefined) => void;
@@ -26,7 +28,7 @@ interface ListProps {
 
 /** Only the rows in sight exist. Focus stays on the list, so none is lost with a row. */
 export function TraceList(props: ListProps): JSX.Element {
-  const { listRef, rows, namesInstances, selected, onSelect, follows, onScrolled } = props;
+  const { listRef, rows, filterKey, namesInstances, selected, onSelect, follows, onScrolled } = props;
   const prefix = useId();
   const [size, setSize] = useState({ width: 0, height: 0 });
   const [, setScrolled] = useState(0);
@@ -34,7 +36,7 @@ export function TraceList(props: ListProps): JSX.Element {
   const anchor = useRef({ id: 0, share: 0 });
   /** Tells the user's scrolling from the list's own. */
   const placedAt = useRef(0);
-  const revealed = useRef<number>();
+  const revealed = useRef<string>();
   const layout = size.width >= WIDE ? 'wide' : 'narrow';
   const rowHeight = ROW_HEIGHT[layout];
   const end = Math.max(0, rows.length * rowHeight - size.height);
@@ -44,10 +46,11 @@ export function TraceList(props: ListProps): JSX.Element {
     anchor.current = { id: rows[Math.floor(offset / rowHeight)]?.id ?? 0, share: (offset / rowHeight) % 1 };
   };
   let top = follows ? end : Math.min(end, (placeOf(rows, anchor.current.id) + anchor.current.share) * rowHeight);
-  const isRevealing = current !== undefined && revealed.current !== selected?.id;
+  const wanted = `${selected?.id} ${filterKey}`;
+  const isRevealing = current !== undefined && revealed.current !== wanted;
   if (isRevealing) top = Math.min(Math.max(top, (current + 1) * rowHeight - size.height), current * rowHeight);
   if (follows || isRevealing) anchorAt(top);
-  revealed.current = current === undefined ? undefined : selected?.id;
+  revealed.current = current === undefined ? undefined : wanted;
 
   useLayoutEffect(() => {
     const list = listRef.current;
@@ -55,6 +58,8 @@ export function TraceList(props: ListProps): JSX.Element {
     const measure = (): void => {
       // The details take room from the list, which must not hide the row that they are of.
       revealed.current = undefined;
+      // A list that was hidden has lost its place.
+      placedAt.current = list.scrollTop;
       setSize({ width: list.offsetWidth, height: list.clientHeight });
     };
     const observer = new ResizeObserver(measure);
@@ -74,7 +79,7 @@ export function TraceList(props: ListProps): JSX.Element {
     placedAt.current = list.scrollTop;
     anchorAt(list.scrollTop);
     setScrolled(list.scrollTop);
-    onScrolled(list.scrollHeight - list.scrollTop - list.clientHeight < 2);
+    onScrolled(isScrolledToEnd(list));
   };
 
   const first = Math.floor(top / rowHeight);
@@ -130,6 +135,10 @@ export function TraceList(props: ListProps): JSX.Element {
       </div>
     </div>
   );
+}
+
+export function isScrolledToEnd({ scrollHeight, scrollTop, clientHeight }: HTMLElement): boolean {
+  return scrollHeight - scrollTop - clientHeight < 2;
 }
 
 const Cells = memoized(({ row, namesInstance }: { row: TraceRow; namesInstance: boolean }): JSX.Element => {

@@ -2,13 +2,13 @@ import type { JSX } from 'preact';
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { ServerKey } from '../../src/contracts/identity';
 import { count } from '../../src/contracts/text';
-import type { TraceFilter, TraceState } from '../../src/contracts/trace';
+import type { TraceFilter, TraceRow, TraceState } from '../../src/contracts/trace';
 import { request, send, showFailure, useDraft, useLive, useStore } from '../shell';
 import { IconButton, Pending, SearchBox, Select, type Option } from '../ui';
 import { EntryDetails } from './EntryDetails';
 import { listed } from './format';
 import { recordingOf, rowOf } from './recording';
-import { TraceList } from './TraceList';
+import { isScrolledToEnd, TraceList } from './TraceList';
 import './trace.css';
 
 const GROUPS: readonly Option<TraceFilter['group']>[] = [
@@ -42,7 +42,10 @@ function Trace({ serverKey, state }: { serverKey: ServerKey; state: TraceState }
     () => [...new Set(rows.map(({ instance }) => instance).concat(filter.instance ?? []))].sort(),
     [rows, filter.instance],
   );
-  const selected = rowOf(rows, selectedId);
+  // A message that is being read stays, also when newer ones push it out of the trace.
+  const read = useRef<TraceRow>();
+  const selected = rowOf(rows, selectedId) ?? (read.current?.id === selectedId ? read.current : undefined);
+  read.current = selected;
   const follows = isAtEnd && !selected;
   const amount = `${isFiltered ? `${shown.length.toLocaleString('en-US')} of ` : ''}${count(rows.length, 'message')}`;
   // Read out once for each filter, and not for each message that comes.
@@ -50,8 +53,9 @@ function Trace({ serverKey, state }: { serverKey: ServerKey; state: TraceState }
 
   const select = (id: number | undefined): void => {
     setSelectedId(id);
-    if (id === undefined) listRef.current?.focus();
-    else setAtEnd(false);
+    if (id !== undefined) return;
+    listRef.current?.focus();
+    setAtEnd(!listRef.current || isScrolledToEnd(listRef.current));
   };
   const follow = (): void => {
     setSelectedId(undefined);
@@ -124,6 +128,7 @@ function Trace({ serverKey, state }: { serverKey: ServerKey; state: TraceState }
           <TraceList
             {...{ listRef, selected, follows }}
             rows={shown}
+            filterKey={JSON.stringify([filter, loading])}
             namesInstances={instances.length > 1}
             onSelect={select}
             onScrolled={setAtEnd}

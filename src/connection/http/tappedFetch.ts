@@ -41,6 +41,8 @@ export function tappedFetch(fetch: FetchLike, tap: Wiretap): FetchLike {
       : undefined;
     tap.recorder?.record({
       ...{ ...failed, status, direction: 'received', isError: status >= 400 },
+      // The cookie jar, which has them masked, sees this answer only after the trace.
+      secrets: headers.getSetCookie().flatMap((cookie) => /^[^=;]*=([^;]{16,})/.exec(cookie)?.[1] ?? []),
       bytes: text === undefined ? undefined : Buffer.byteLength(text),
       ...(isMessage(json)
         ? { kind: 'response', body: json }

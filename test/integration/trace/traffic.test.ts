@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
+import type { SignInUi } from '../../../src/connection/oauth/types';
 import { createFilter } from '../../../src/pool/trace/filter';
 import { signIn, useProtectedServers } from '../../support/accounts';
+import { listen, protect } from '../../support/oauth';
+import { browserOf, startOidcProvider } from '../../support/oidcProvider';
 import { newSocket, startHttpServer, stdioServer, TRANSPORTS, until, type ServerOptions } from '../../support/servers';
 import { useWindows } from '../../support/testWindow';
 import { lineOf, watch } from './watching';
@@ -80,6 +83,16 @@ describe('what a trace records', () => {
     assert.doesNotMatch(text, /private/);
   });
 
+  it('leaves out the body of a refusal that does not end', async () => {
+    const endless = await listen((_request, response) => void response.writeHead(401).write('half of a cred'));
+    stops.push(endless.close);
+    const t = await start({ servers: { a: { url: endless.origin, protocol: 'legacy' } }, approve: false });
+    const { entry } = await watch(t, 'a');
+    await t.approveAll();
+    const { row, text } = await entry('received http initialize');
+    assert.deepEqual([row.status, JSON.parse(text).body, t.status('a').problem?.kind], [401, undefined, 'sign-in']);
+  });
+
   it('says why a request got no answer', async () => {
     const { server, t, entry } = await traced({ transport: 'http', postOnly: true });
     const call = t.call('a', 'slow');
@@ -91,9 +104,13 @@ describe('what a trace records', () => {
   it('lasts across a crash and a restart, and says why each connection closed', async () => {
     const { t, entry } = await traced();
     await assert.rejects(t.call('a', 'crash', { code: 7 }));
-    assert.match((await entry('event Connection closed')).text, /code 7/);
+    const crash = await entry('event Connection closed');
+    assert.ok(crash.row.isError && crash.text.includes('code 7'));
+    await entry('received response tools/list', 2);
+    await t.state('a', 'connected');
     await t.workspace.restart(t.key('a'));
-    await entry('received response initialize', 2);
+    await entry('received response initialize', 3);
+    assert.ok(!(await entry('event Connection closed', 2)).row.isError);
     await entry('sent request tools/call crash');
   });
 
@@ -162,6 +179,47 @@ describe('what a trace records', () => {
     const { state } = issuer.requestsTo('/authorize')[0]!.params;
     for (const secret of [...issuer.issued, code, code_verifier, state, 'issuers-own-credential'])
       assert.ok(!everything().includes(secret), secret);
+  });
+
+  it('has the steps of a sign-in with a code, and of a service, without their credentials', async () => {
+    const client_secret = 'a+secret/with%odd=signs-4f9c2e';
+    const robot = { client_id: 'robot', client_secret, grant_types: ['client_credentials'] };
+    const provider = await startOidcProvider([{ ...robot, response_types: [], redirect_uris: [] }]);
+    const upstream = await startHttpServer();
+    const { url, close } = await protect(upstream.url, provider);
+    stops.push(close, provider.close, () => upstream.stop());
+    const service = { grantType: 'client_credentials', clientId: 'robot', clientSecret: '${secret:client}' };
+    const t = await start({
+      servers: {
+        device: { url, oauth: { grantType: 'device_code', scopes: ['mcp'] } },
+        service: { url, oauth: { ...service, scopes: ['mcp'] } },
+      },
+      secrets: { service: { client: client_secret } },
+      approve: false,
+    });
+    const traces = [await watch(t, 'device'), await watch(t, 'service')] as const;
+    await t.approveAll();
+    provider.rewrite = ({ body }) => body?.device_code && (body.interval = 1);
+    const userCodes: string[] = [];
+    const showCode: SignInUi['showCode'] = (code) => {
+      userCodes.push(code.userCode);
+      void browserOf('ada').enterCode(code);
+    };
+    await t.workspace.signIn(t.key('device'), { ...browserOf('ada'), showCode }, new AbortController().signal);
+
+    await traces[0].entry('received sign-in Sign-in: device authorization');
+    const secrets = [
+      client_secret,
+      ...userCodes,
+      ...provider.deviceCodes,
+      ...provider.accessTokens,
+      ...provider.refreshTokens,
+    ];
+    for (const { entry, all, everything } of traces) {
+      await entry('received response tools/list');
+      assert.equal(all('received sign-in Sign-in: token').at(-1)?.row.status, 200);
+      for (const secret of secrets) assert.ok(!everything().includes(secret), secret);
+    }
   });
 
   it("masks a code that the issuer's error repeats", async () => {
