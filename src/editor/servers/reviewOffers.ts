@@ -28,7 +28,7 @@ export class ReviewOffers {
       (progress, dismissal) =>
         new Promise<void>((close) => {
           // Nothing is under way, so its bar stands still.
-          progress.report({ increment: 0 });
+          progress.report({ increment: 100 });
           dismissal.onCancellationRequested(() => close());
           for (const { key } of untold) this.told.set(key, close);
         }),

@@ -1,11 +1,8 @@
 import * as vscode from 'vscode';
-import type { ServerKey } from '../../contracts/identity';
 import type { EditorContext } from '../context';
-import { pageHtml } from './page';
+import { pageHtml, type PageContent } from './page';
 
-interface PageOptions {
-  /** The server whose workbench the page shows; without one, it is the sidebar. */
-  readonly workbench?: ServerKey;
+interface PageOptions extends PageContent {
   readonly onDidDispose: vscode.Event<void>;
   /** A page has loaded, and takes messages from now on. */
   readonly onReady?: () => void;
@@ -15,7 +12,7 @@ interface PageOptions {
 export async function connectPage(
   context: EditorContext,
   webview: vscode.Webview,
-  { workbench, onDidDispose, onReady = (): void => undefined }: PageOptions,
+  { onDidDispose, onReady = (): void => undefined, ...content }: PageOptions,
 ): Promise<void> {
   const { extension, log, ready } = context;
   const channel = Promise.all([import('./handlers'), ready]).then(([{ openChannel }]) =>
@@ -25,6 +22,6 @@ export async function connectPage(
   onDidDispose(async () => (await channel).cancelAll());
   const assets = vscode.Uri.joinPath(extension.extensionUri, 'dist');
   webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [assets] };
-  webview.html = pageHtml(webview, assets, workbench);
+  webview.html = pageHtml(webview, assets, content);
   await channel;
 }
