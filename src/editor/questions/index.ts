@@ -14,9 +14,11 @@ export function createQuestionPrompts(): QuestionPrompts {
 }
 
 export function registerQuestions(context: EditorContext): vscode.Disposable {
-  const first = inbox.onDidChange(async () => {
+  const first = inbox.onDidChange(() => {
     first.dispose();
-    context.extension.subscriptions.push((await import('./announce')).announceQuestions());
+    void import('./announce').then(({ announceQuestions }) =>
+      context.extension.subscriptions.push(announceQuestions()),
+    );
   });
   return vscode.Disposable.from(
     first,

@@ -38,7 +38,7 @@ export async function confirmSampling(
   );
   const consent = await inbox
     .ask({ ...origin, id, server, body }, signal, ({ action }) => ({ answer: CONSENTS[action] }))
-    .finally(() => following.dispose());
+    .finally(() => void following.dispose());
   if (consent === 'always') allowWaiting(origin.serverKey);
   return consent;
 }
