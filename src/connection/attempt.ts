@@ -11,4 +11,6 @@ export interface Attempt {
   readonly output: ServerOutput;
   /** The link's running tasks, which outlive a connection. */
   readonly tasks: Set<Task>;
+  /** The revision that a watched server spoke before its restart, which spares a probe. */
+  readonly spoken?: string;
 }

@@ -28,6 +28,7 @@ export class Link {
   private retryTimer?: NodeJS.Timeout;
   private failures = 0;
   private hasConnected = false;
+  private spoken?: string;
 
   constructor(private readonly options: LinkOptions) {
     this.output = new ServerOutput(options, () => {
@@ -102,6 +103,7 @@ export class Link {
         signal,
         output: this.output,
         tasks: this.tasks,
+        spoken: this.isWatched ? this.spoken : undefined,
         report: (step) => {
           if (!signal.aborted) this.setState({ kind: 'starting', step });
         },
@@ -123,6 +125,7 @@ export class Link {
     this.attempt = undefined;
     this.live = connection;
     this.hasConnected = true;
+    this.spoken = connection.protocolVersion;
     connection.onDidChange(() => {
       if (this.live === connection) this.changed.fire();
     });
@@ -138,14 +141,18 @@ export class Link {
 
   /** Schedules the next try or gives up, and returns the problem as it is shown. */
   private recover(cause: Problem): Problem {
-    this.attempt = this.live = undefined;
+    this.attempt = this.live = this.spoken = undefined;
     this.failures++;
     const isLocal = this.options.launch.kind === 'stdio';
     // A remote server that once worked may answer anything while it is being deployed.
     const mayPass = isPassing(cause) || (!isLocal && this.hasConnected && cause.kind === 'protocol');
     const isCrashLoop = mayPass && isLocal && this.failures >= CRASH_LOOP_FAILURES;
     const awaitsSave = this.isWatched && isLocal && isOwnFault(cause);
-    const problem = awaitsSave ? untilSaved(cause) : isCrashLoop ? crashLoop(cause, this.failures) : cause;
+    const problem = awaitsSave
+      ? untilSaved({ ...cause, stderr: this.output.lastError() })
+      : isCrashLoop
+        ? crashLoop(cause, this.failures)
+        : cause;
     const retries = mayPass && !isCrashLoop && !awaitsSave;
     if (retries) this.retryTimer = setTimeout(() => void this.begin(), backoffMs(this.failures)).unref();
     else for (const task of this.tasks) task.abandon(new PatchbayError(problem));

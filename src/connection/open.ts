@@ -59,6 +59,7 @@ async function connectStdio(launch: StdioLaunch, attempt: Attempt): Promise<Live
         // A probe is never debugged, so a start-up that fails would not get as far as its breakpoints.
         if (debuggee && protocol === '2026-07-28')
           return handshake(channel, negotiation(protocol, LONGEST_TIMER_MS), attempt, signal);
+        if (protocol === attempt.spoken) return handshake(channel, negotiation(protocol, probeMs), attempt, signal);
         const prior =
           protocol === 'legacy'
             ? undefined
@@ -66,6 +67,13 @@ async function connectStdio(launch: StdioLaunch, attempt: Attempt): Promise<Live
         return handshake(channel, { mode: 'legacy' }, attempt, signal, prior);
       };
       if (launch.protocol !== 'auto') return start(launch.protocol, limitMs * 0.8);
+      try {
+        if (attempt.spoken)
+          return await start(attempt.spoken === '2026-07-28' ? attempt.spoken : 'legacy', limitMs / 3);
+      } catch (error) {
+        // Unless it has crashed, the save may have changed its protocol.
+        if (signal.aborted || explain(error, options).problem.kind === 'spawn') throw error;
+      }
       try {
         return await start('auto', Math.min(limitMs / 3, LONGEST_PROBE_MS));
       } catch (error) {

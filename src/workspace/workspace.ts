@@ -78,7 +78,11 @@ export class LiveWorkspace implements Workspace {
       read: () => undefined,
       onDidRename: this.work.event(({ edits }) => edits.onDidRename),
     });
-    this.trust = this.work.part<Trust>(({ trust }) => trust, { permission: () => 'default', toolChanges: () => [] });
+    this.trust = this.work.part<Trust>(({ trust }) => trust, {
+      permission: () => 'default',
+      toolChanges: () => [],
+      ownToolChanges: () => [],
+    });
     this.sandboxing = this.work.part<Sandboxing>(({ sandboxing }) => sandboxing, { dismissDenials: () => undefined });
   }
 

@@ -15,6 +15,7 @@ import { sandbox } from './rows/sandbox';
 import { scale } from './rows/scale';
 import { ranking, search } from './rows/search';
 import { start } from './rows/start';
+import { watch } from './rows/watch';
 
 const ROWS: Record<string, Row> = {
   call,
@@ -27,6 +28,7 @@ const ROWS: Record<string, Row> = {
   approval,
   masking,
   'large-result': largeResult,
+  watch,
   agents,
   sandbox,
 };

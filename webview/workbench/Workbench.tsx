@@ -3,6 +3,7 @@ import type { ServerKey } from '../../src/contracts/identity';
 import { revealInvisible } from '../../src/contracts/text';
 import { navigate, useLive } from '../shell';
 import { Guarded, LastFailure } from '../shell/Failures';
+import { ToolChanges } from '../tools/ToolChanges';
 import { TraceView } from '../trace/TraceView';
 import { TryPane } from '../try/TryView';
 import { Button, EmptyState, Pending } from '../ui';
@@ -36,6 +37,9 @@ export function Workbench({ serverKey }: { readonly serverKey: ServerKey }): JSX
         <div class="view workbench-lists">
           <Guarded>
             <ToolPicker serverKey={serverKey} current={toolName} />
+          </Guarded>
+          <Guarded>
+            <ToolChanges serverKey={serverKey} />
           </Guarded>
         </div>
         <section class="view workbench-work" aria-label="Work area">

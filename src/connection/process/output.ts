@@ -15,6 +15,8 @@ const LONGEST_LINE = 64 * 1024;
 const LONGEST_CREDENTIAL = 16 * 1024;
 /** More than the tail shows: a stack trace follows the line that names a refused file. */
 const KEPT_LINES = 40;
+const STACK_FRAME = /^\s+at /;
+const SHOWN_FRAMES = 3;
 
 /** Takes what a process says besides MCP to the log, in whole redacted lines, and keeps the last ones of stderr. */
 export class ServerOutput {
@@ -37,6 +39,14 @@ export class ServerOutput {
 
   tail(): readonly string[] {
     return (this.shown ??= this.lines.slice(-LIMITS.stderrLines).map((line) => this.presentable(line)));
+  }
+
+  /** The tail with only the top of each stack trace, whose frames would push out the error itself. */
+  lastError(): readonly string[] {
+    const isDeepFrame = (at: number): boolean =>
+      at >= SHOWN_FRAMES && this.lines.slice(at - SHOWN_FRAMES, at + 1).every((line) => STACK_FRAME.test(line));
+    const lines = this.lines.filter((_line, at) => !isDeepFrame(at));
+    return lines.slice(-LIMITS.stderrLines).map((line) => this.presentable(line));
   }
 
   /** What the sandbox has refused since a time of `performance.now`, and what the last lines point to. */

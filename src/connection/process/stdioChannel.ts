@@ -22,6 +22,8 @@ import { ProcessTree, type Exit, type Program } from './tree';
 /** A descendant may hold the pipes open for ever, so the last output is awaited only this long. */
 const LAST_OUTPUT_MS = 200;
 const EXIT_AFTER_PIPES_MS = 2_000;
+/** Its author is waiting for the next process, and SIGTERM still leaves it time to tidy up. */
+const WATCHED_STDIN_GRACE_MS = 50;
 
 interface StdioParams extends Program {
   readonly launch: StdioLaunch;
@@ -93,7 +95,7 @@ export class StdioChannel implements Channel {
       this.onclose?.();
     }
     if (this.debuggee) await this.debuggee.end();
-    await this.tree?.end();
+    await this.tree?.end(this.params.launch.dev?.watch && WATCHED_STDIN_GRACE_MS);
     await this.confining?.then(
       (confinement) => confinement.dispose(),
       () => undefined,

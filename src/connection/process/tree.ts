@@ -91,8 +91,8 @@ export class ProcessTree {
   }
 
   /** Closes stdin, then sends SIGTERM, then SIGKILL. Resolves, never rejecting, when all of the tree has ended. */
-  end(): Promise<void> {
-    return (this.ending ??= this.shutDown());
+  end(stdinGraceMs = STDIN_GRACE_MS): Promise<void> {
+    return (this.ending ??= this.shutDown(stdinGraceMs));
   }
 
   /** Notes who belongs to the tree now, so that they are found after their parents, or this host, have died. */
@@ -126,11 +126,11 @@ export class ProcessTree {
     return host && identityOf(host);
   }
 
-  private async shutDown(): Promise<void> {
+  private async shutDown(stdinGraceMs: number): Promise<void> {
     clearTimeout(this.nextSurvey);
     await waitAtMost(STDIN_GRACE_MS, this.lookAround());
     this.child.stdin?.end();
-    await waitAtMost(STDIN_GRACE_MS, this.exited);
+    await waitAtMost(stdinGraceMs, this.exited);
     await this.lookAround();
     await endFamily(this.known);
     // Where the system would not list its processes, this is all that there is.
