@@ -16,6 +16,7 @@ import { scale } from './rows/scale';
 import { ranking, search } from './rows/search';
 import { start } from './rows/start';
 import { watch } from './rows/watch';
+import { trace } from './rows/trace';
 
 const ROWS: Record<string, Row> = {
   call,
@@ -31,6 +32,7 @@ const ROWS: Record<string, Row> = {
   watch,
   agents,
   sandbox,
+  trace,
 };
 
 /** `search` has all the figures of `ranking`. */
