@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Routes } from '../../src/contracts/messages';
 import type { Entry, Library, Source } from '../../src/contracts/messages/resources';
 import { revealInvisible } from '../../src/contracts/text';
+import { wordMatcher } from '../../src/contracts/wordMatcher';
 import { navigate, send, useDraft, useRequest } from '../shell';
 import { Badge, Banner, Button, EmptyState, Icon, LinkButton, PagedList, Pending, SearchBox } from '../ui';
 import { PromptPage, TemplatePage } from './pages';
@@ -69,11 +70,8 @@ function useRisingEdges(flag: boolean): number {
 
 function Lists({ source: { key }, library }: { readonly source: Source; readonly library: Library }): JSX.Element {
   const [query, setQuery] = useDraft(`resources.query ${key}`, '');
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = ({ id, title, description = '' }: Entry): boolean => {
-    const text = `${id} ${title} ${description}`.toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
+  const holdsQuery = wordMatcher(query);
+  const matches = ({ id, title, description = '' }: Entry): boolean => holdsQuery(`${id} ${title} ${description}`);
   const sections: SectionProps[] = [
     {
       title: 'Prompts',

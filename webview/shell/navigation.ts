@@ -30,7 +30,8 @@ function tabNamed(name: unknown): TabName | undefined {
 }
 
 const saved = host.getState();
-const firstTab = tabNamed(isRecord(saved) && saved.tab) ?? 'servers';
+const firstTab =
+  tabNamed(document.getElementById('root')?.dataset.view) ?? tabNamed(isRecord(saved) && saved.tab) ?? 'servers';
 
 export const place = new Store<Place>({ route: { view: firstTab }, tab: firstTab, takesFocus: false, visit: 0 });
 

@@ -7,13 +7,14 @@ import { isRecord } from '../../contracts/json';
 import { memoEach } from '../../contracts/memo';
 import type { RunProgress, toolsMessages } from '../../contracts/messages/tools';
 import { failure } from '../../contracts/problem';
+import { wordMatcher } from '../../contracts/wordMatcher';
 import type { ToolRow } from '../../contracts/tools';
 import { shapesOf } from '../../tools/form/shapes';
 import { estimateTokens } from '../../tools/tokens';
 import type { EditorContext } from '../context';
 import { live, type Handlers } from './channel';
 import { showBlocks, showResult } from '../../tools/shownResult';
-import { detailOf, listGroups, listTools, wordMatcher } from '../../workspace/published/toolLists';
+import { detailOf, listGroups, listTools } from '../../workspace/published/toolLists';
 
 const cachedShapesOf = memoEach(shapesOf);
 

@@ -29,6 +29,7 @@ export class SidebarView implements vscode.WebviewViewProvider {
     view.onDidChangeVisibility(() => this.followQuestions());
     this.followQuestions();
     await connectPage(this.context, view.webview, {
+      firstView: this.pendingRoute?.view,
       onDidDispose: view.onDidDispose,
       onReady: () => {
         this.isReady = true;

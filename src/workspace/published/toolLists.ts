@@ -9,8 +9,6 @@ import { parametersOf } from '../../tools/parameters';
 import { summaryOf } from '../../tools/summary';
 import type { Workspace } from '../types';
 
-export { wordMatcher };
-
 const SEARCHED_CHARACTERS = 1000;
 const SHOWN_CHARACTERS = 50_000;
 const CLAIMS = [
