@@ -17,10 +17,15 @@ const COLOURS = { error: 'red', warning: 'yellow', info: 'dim' } as const;
 type PlacedFinding = Pick<Finding, 'severity' | 'code' | 'message'> & { file: string; line: number; column: number };
 
 export async function check(
-  { workingFolder, json }: Invocation,
+  invocation: Invocation,
   file: string | undefined,
-  { strict }: { strict?: boolean },
+  { strict = false, server }: { strict?: boolean; server?: string },
 ): Promise<ExitCode> {
+  if (server !== undefined) {
+    if (file !== undefined) throw failure('usage', 'Name a file or a --server, and not both.');
+    return (await import('./checkServer')).checkServer(invocation, server, strict);
+  }
+  const { workingFolder, json } = invocation;
   const own = [configPathOf(workingFolder), personalFileIn(workingFolder)].filter((path) => existsSync(path));
   const paths = file === undefined && own.length > 0 ? own : [resolve(workingFolder, file ?? configPathOf(''))];
   const all: PlacedFinding[] = [];

@@ -10,10 +10,15 @@ const COSTLY_SERVER_TOKENS = 20_000;
 const SHOWN_PLACES = 20;
 /** Repairs of what is valid JSON Schema, and what most clients take as it is. */
 const OF_VALID_SCHEMA = /^(?:Inlined|Cut a|Repeated long numbers|Left out an invalid "\$schema")/;
+/** What the protocol allows, or may be the server's data. */
+const OF_HARMLESS_SLIP = /U\+FFFD|^fails when it is asked for revision/;
 const OF_DESCRIPTION = /^It had no description/;
 
 /** Missing until the server has listed its tools. */
-export function checkReport({ placement: { label }, known, warnings }: ServerFacts): CheckReport | undefined {
+export function checkReport(
+  { placement: { label }, known, warnings }: ServerFacts,
+  slips: readonly string[] = [],
+): CheckReport | undefined {
   if (!known) return undefined;
   const { usable, withheld } = known.list;
   const tools = usable
@@ -23,6 +28,7 @@ export function checkReport({ placement: { label }, known, warnings }: ServerFac
   const tokens = tools.reduce((sum, tool) => sum + tool.tokens, 0);
   const findings: CheckFinding[] = [
     ...warnings.flatMap(findingsInWarning),
+    ...slips.map((slip) => (OF_HARMLESS_SLIP.test(slip) ? warning : error)('protocol', `The server ${slip}.`)),
     ...withheld.map(({ name, reason }) => error('dropped', `Patchbay drops this tool. ${reason}`, name)),
     ...usable.flatMap((tool) => [...findingsInName(tool.toolName), ...findingsInRepairs(tool)]),
     ...findingsInCosts(tools, tokens),
