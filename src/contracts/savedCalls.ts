@@ -10,8 +10,8 @@ export interface SavedCall {
   readonly revision: string;
   /** Why its entry in the file is no call. */
   readonly fault?: string;
-  /** `missing` if it has masks, and this machine does not have what they stand for. */
-  readonly credentials: 'none' | 'kept' | 'missing';
+  /** `missing` if it has masks, and this machine does not have what they stand for; `exposed` if the file has one. */
+  readonly credentials: 'none' | 'kept' | 'missing' | 'exposed';
   /** `outdated` was chosen for other arguments or another tool, and is off. */
   readonly afterRestart: 'on' | 'off' | 'outdated';
 }

@@ -46,3 +46,13 @@ export function dropDrafts(prefix: string, kept: readonly string[]): void {
   for (const key of drafts.keys())
     if (key.startsWith(prefix) && !kept.includes(key.slice(prefix.length))) drafts.delete(key);
 }
+
+/** For a rename: each draft whose key holds `part` is also found with `newPart` in that place. */
+export function shareDrafts(part: string, newPart: string): void {
+  for (const [key, store] of [...drafts]) if (key.includes(part)) drafts.set(key.split(part).join(newPart), store);
+}
+
+/** Forgets the drafts whose key holds `part`. */
+export function forgetDrafts(part: string): void {
+  for (const key of drafts.keys()) if (key.includes(part)) drafts.delete(key);
+}

@@ -5,7 +5,8 @@ import { clip, revealInvisible } from '../../src/contracts/text';
 import { useLive } from '../shell';
 import { usePaging } from '../tools/usePaging';
 import { Badge, Pending, SearchBox, ShowMore } from '../ui';
-import { select } from './selection';
+import { chooseRowByKey } from './rowKeys';
+import { focusWorkArea, select } from './selection';
 
 const NAME_CHARACTERS = 200;
 
@@ -13,28 +14,27 @@ const NAME_CHARACTERS = 200;
 export function ToolPicker({ serverKey, current }: { serverKey: ServerKey; current?: string }): JSX.Element {
   const [query, setQuery] = useState('');
   const [limit, showMore] = usePaging('workbench.pages', query);
-  const { value, problem } = useLive('tools.list', { serverKey, query, limit });
+  const { value, problem, loading } = useLive('tools.list', { serverKey, query, limit });
   const tools = value?.items ?? [];
   const index = tools.findIndex(({ toolName }) => toolName === current);
-
-  const moveByKey = (event: JSX.TargetedKeyboardEvent<HTMLElement>): void => {
-    const from = Math.max(index, 0);
-    const to = { ArrowUp: from - 1, ArrowDown: index + 1, Home: 0, End: tools.length - 1 }[event.key] ?? -1;
-    const tool = tools[to];
-    if (!tool) return;
-    event.preventDefault();
-    event.currentTarget.querySelectorAll('button')[to]?.focus();
-    select({ kind: 'tool', toolName: tool.toolName });
-  };
 
   return (
     <section class="stack" aria-label="Tools">
       <h2>Tools</h2>
-      <SearchBox label="Filter tools" value={query} onInput={setQuery} />
+      <SearchBox
+        label="Filter tools"
+        value={query}
+        onInput={setQuery}
+        onEnter={() => {
+          if (!tools[0] || loading) return;
+          select({ kind: 'tool', name: tools[0].toolName });
+          focusWorkArea();
+        }}
+      />
       {!value && <Pending problem={problem} />}
       {value?.total === 0 && <p class="muted small">{query ? 'No tool matches.' : 'It lists no tools now.'}</p>}
       {tools.length > 0 && (
-        <div class="bleed" role="listbox" aria-label="Tools" onKeyDown={moveByKey}>
+        <div class="bleed" role="listbox" aria-label="Tools" onKeyDown={chooseRowByKey}>
           {tools.map(({ toolName, summary, state, change }, position) => (
             <button
               key={toolName}
@@ -43,7 +43,7 @@ export function ToolPicker({ serverKey, current }: { serverKey: ServerKey; curre
               role="option"
               aria-selected={position === index}
               tabIndex={position === Math.max(index, 0) ? 0 : -1}
-              onClick={() => select({ kind: 'tool', toolName })}
+              onClick={() => select({ kind: 'tool', name: toolName })}
             >
               <span class="row">
                 <span class="truncate">{revealInvisible(clip(toolName, NAME_CHARACTERS))}</span>

@@ -187,10 +187,11 @@ export class FiledCalls implements SavedCalls {
     const { name, toolName, args, revision, fault, content } = call;
     const masked = withoutCredentials(args, server, this.set.all());
     const real = holdsMask(args) ? await readCredentials(server, name, content).catch(() => undefined) : args;
+    const atHand = !real || holdsMask(real) ? 'missing' : holdsMask(args) ? 'kept' : 'none';
     return {
       ...{ name: server.masks.redact(name), toolName: server.masks.redact(toolName), revision, fault },
       json: stringifyExact(masked, undefined, 2),
-      credentials: !real || holdsMask(real) ? 'missing' : holdsMask(masked) ? 'kept' : 'none',
+      credentials: canonicalJson(masked) === canonicalJson(args) ? atHand : 'exposed',
       afterRestart: choiceOf(server.assessed.record, call),
     };
   }
