@@ -84,9 +84,6 @@ function Panes({ server, selected }: { readonly server: ServerRow; readonly sele
             <SavedCallList serverKey={serverKey} list={saved.value} current={call} />
             <ToolPicker serverKey={serverKey} current={selected?.kind === 'tool' ? selected.name : undefined} />
           </Guarded>
-          <Guarded>
-            <ToolChanges serverKey={serverKey} />
-          </Guarded>
         </div>
         <section class="view workbench-work" aria-label="Work area" tabIndex={-1}>
           <Guarded key={JSON.stringify(selected?.kind === 'saved' ? [call?.name] : selected)}>{work()}</Guarded>
