@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FrameLocator, Locator } from 'playwright-core';
 import { stdioServer } from '../support/servers';
@@ -30,17 +30,25 @@ describe('the sidebar off the beaten path', () => {
     for (const id of Object.keys(mcpServers)) await row(id).waitFor();
   }
 
-  it("opens the catalog in a window's first seconds", async () => {
-    await editor.command('patchbay.showCatalog');
-    view = await editor.sidebar();
-    await field('Search the catalog').waitFor();
-
-    await editor.command('patchbay.showServers');
-    await shows('No servers yet');
-    await editor.replacingHost(() => editor.command('workbench.action.reloadWindow'));
-    await editor.command('patchbay.showCatalog');
-    view = await editor.sidebar();
-    await field('Search the catalog').waitFor();
+  it("opens the catalog in a window's first seconds, while the extension host is too busy to answer", async () => {
+    const released = join(editor.profile.root, 'released');
+    const blocking = editor.run(async ({ vscode }, released) => {
+      const { existsSync } = process.getBuiltinModule('node:fs');
+      await vscode.commands.executeCommand('patchbay.showCatalog');
+      while (!existsSync(`${released}.block`)) await new Promise((resolve) => setTimeout(resolve, 5));
+      while (!existsSync(released)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+    }, released);
+    try {
+      await until('the page', async () =>
+        (await editor.webviewMessages()).some((sent) => String(sent).includes('<html')),
+      );
+      writeFileSync(`${released}.block`, '');
+      view = editor.page.frameLocator('iframe.webview').frameLocator('#active-frame');
+      assert.equal(await view.getByRole('tab', { selected: true }).getAttribute('aria-label'), 'Catalog');
+    } finally {
+      for (const file of [`${released}.block`, released]) writeFileSync(file, '');
+    }
+    await blocking;
   });
 
   it('checks the folder of an install, and leaves nothing when it is cancelled', async () => {
@@ -106,14 +114,16 @@ describe('the sidebar off the beaten path', () => {
     await editor.command('patchbay.showServers');
     await shows('"b" stands outside "mcpServers"');
     await button('Open mcp.json').click();
-    await until('the line', () =>
-      editor.run(({ vscode }) => vscode.window.activeTextEditor?.selection.start.line === 2),
-    );
+    await editor.page.locator('.part.statusbar').getByText('Ln 3, Col 1').waitFor();
     await look('misplaced');
   });
 
   it('takes its notification back once the server is approved in the sidebar, each time', async () => {
-    const { entry } = stdioServer({ tools: [{ name: 'read_file' }, 'echo'] });
+    const result = {
+      isError: true,
+      content: [{ type: 'text', text: 'cannot reach postgres://app:n3ver-Seen@db/shop' }],
+    };
+    const entry = { ...stdioServer({ tools: [{ name: 'read_file', result }, 'echo'] }).entry, exposure: 'search' };
     await configure({ notes: entry });
     await button('Approve notes').click();
     await editor.server('notes', 'connected');
@@ -138,8 +148,21 @@ describe('the sidebar off the beaten path', () => {
     await shows('read_file');
   });
 
+  it('shows why a call failed after a reload', async () => {
+    await editor.invokeTool('patchbay_call_tool', { name: 'mcp__notes__read_file', arguments: {} });
+    await editor.replacingHost(() => editor.command('workbench.action.reloadWindow'));
+    await editor.command('patchbay.showActivity');
+    view = await editor.sidebar();
+    await view
+      .getByRole('list', { name: 'Calls' })
+      .getByRole('button', { name: /read_file/ })
+      .click();
+    await shows('cannot reach postgres://app:[redacted]@db/shop', view.getByRole('group', { name: 'Cause' }));
+    await look('cause');
+  });
+
   it('shows the whole of a short name beside a badge in a narrow sidebar', async () => {
-    await editor.setTheme('dark');
+    await editor.setTheme('light');
     await configure({ calendar: { command: 'x', sandbox: true } });
     await editor.setSidebarWidth(190);
     await until('a narrow view', () => view.locator('body').evaluate((body) => body.clientWidth < 200));
