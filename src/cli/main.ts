@@ -88,6 +88,7 @@ program.command('reap', { hidden: true }).action(async () => {
 program
   .command('check [file]')
   .description("report what is wrong in an mcp.json, by default in the folder's own files")
+  .option('--server <id>', 'start this server instead, and report what would break in other clients or cost too much')
   .option('--strict', 'fail on warnings too')
   .action(runs(async () => (await import('./commands/check')).check));
 

@@ -9,6 +9,8 @@ export interface Attempt {
   readonly signal: AbortSignal;
   readonly report: ReportStep;
   readonly output: ServerOutput;
+  /** Collects how the server departs from the protocol. */
+  readonly slips: Set<string>;
   /** The link's running tasks, which outlive a connection. */
   readonly tasks: Set<Task>;
   /** The revision that a watched server spoke before its restart, which spares a probe. */

@@ -63,6 +63,7 @@ export class LiveConnection implements Connection {
   constructor(
     private readonly session: ClientSession,
     tasks: Set<Task>,
+    readonly slips: ReadonlySet<string>,
   ) {
     this.ended = session.ended;
     this.logRate = new LogRate(session.options.log);

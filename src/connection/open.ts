@@ -45,7 +45,7 @@ export async function openConnection(attempt: Attempt): Promise<LiveConnection> 
 async function connectStdio(launch: StdioLaunch, attempt: Attempt): Promise<LiveConnection> {
   const { options, output, report } = attempt;
   const program = await locate(launch, attempt);
-  const note = notesTo(options.log);
+  const note = notesTo(options.log, attempt.slips);
   const debug = launch.dev?.debug;
   const debugging = debug && (await import('./debug/debuggee'));
   return withStartSlot(attempt, () =>
@@ -113,7 +113,7 @@ function connectRemote(launch: RemoteLaunch, attempt: Attempt): Promise<LiveConn
   const bareFetch = tappedFetch(createFetch({ ca: launch.ca?.pem, socket: socketOf(launch.url) }), tap);
   const plainFetch = withCookies(bareFetch, requestUrlOf(launch.url).origin, options);
   const fetch = options.authorize?.(plainFetch) ?? plainFetch;
-  const note = notesTo(options.log);
+  const note = notesTo(options.log, attempt.slips);
   return withConnectDeadline(attempt, async (signal, limitMs) => {
     const connectSse = (sse: SseChannel): Promise<LiveConnection> => {
       report('Connecting over SSE');
@@ -173,12 +173,12 @@ function negotiation(protocol: Protocol, timeoutMs: number): VersionNegotiationO
 async function handshake(
   channel: Channel,
   versions: VersionNegotiationOptions,
-  { options, tasks }: Attempt,
+  { options, tasks, slips }: Attempt,
   signal: AbortSignal,
   prior?: PriorDiscovery,
 ): Promise<LiveConnection> {
   const session = new ClientSession(channel, versions, options);
-  const connection = new LiveConnection(session, tasks);
+  const connection = new LiveConnection(session, tasks, slips);
   try {
     await session.handshake(signal, prior);
     return connection;

@@ -78,6 +78,8 @@ export interface Connection {
   /** A new object after each listing. */
   readonly listing: ToolListing;
   readonly warnings: readonly ServerWarning[];
+  /** How the server has departed from the protocol so far, each as the rest of a sentence about it. */
+  readonly slips: ReadonlySet<string>;
   /** From a call for which the server refused its key, until a call succeeds. */
   readonly refusal?: Problem;
   readonly onNotification: Event<ServerNotification>;

@@ -200,7 +200,9 @@ export class LiveWorkspace implements Workspace {
 
   async check(key: ServerKey): Promise<CheckReport | undefined> {
     const facts = this.set.find(key)?.view.facts;
-    return facts && (await import('./check/report')).checkReport(facts);
+    const slips = this.set.find(key)?.lease?.instance.connection?.slips ?? [];
+    const shown = [...slips].map((slip) => this.redact(key, slip));
+    return facts && (await import('./check/report')).checkReport(facts, shown);
   }
 
   redact(key: ServerKey, text: string): string {

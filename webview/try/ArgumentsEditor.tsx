@@ -53,7 +53,8 @@ export function ArgumentsEditor({ shapes, trial, disabled, actions }: Props): JS
       <Tabs label="Arguments" options={MODES} value={input.mode} onChange={switchTo} />
       {repeats && (
         <Banner severity="info">
-          {MASK} stands for a credential of the earlier call. Patchbay sends the real one, unless you change that value.
+          {MASK} stands for a credential of the earlier call. Patchbay sends the real one if it has that, unless you
+          change the value.
         </Banner>
       )}
       {isForm ? (

@@ -4,8 +4,7 @@ import type { Log } from '../../contracts/ports';
 export type Note = (slip: string) => void;
 
 /** A server makes the same slip in every message, and one line is enough. */
-export function notesTo(log: Log): Note {
-  const noted = new Set<string>();
+export function notesTo(log: Log, noted = new Set<string>()): Note {
   return (slip) => {
     if (noted.size < noted.add(slip).size) log.warn(`The server ${slip}.`);
   };

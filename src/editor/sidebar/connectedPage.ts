@@ -16,7 +16,11 @@ export async function connectPage(
 ): Promise<void> {
   const { extension, log, ready } = context;
   const channel = Promise.all([import('./handlers'), ready]).then(([{ openChannel }]) =>
-    openChannel(context, { log, onReady, post: (reply) => void webview.postMessage(reply) }),
+    openChannel(
+      context,
+      { log, onReady, post: (reply) => void webview.postMessage(reply) },
+      workbench ? 'Workbench' : 'Sidebar',
+    ),
   );
   webview.onDidReceiveMessage(async (message) => (await channel).receive(message));
   onDidDispose(async () => (await channel).cancelAll());

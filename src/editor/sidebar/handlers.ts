@@ -13,13 +13,13 @@ import { toolsHandlers } from './tools';
 import { traceHandlers } from './trace';
 import { workbenchHandlers } from './workbench';
 
-export function openChannel(context: EditorContext, host: ChannelHost): Channel<Messages> {
+export function openChannel(context: EditorContext, host: ChannelHost, callerName: string): Channel<Messages> {
   const handlers = {
     ...serversHandlers(context),
     ...editorHandlers(context),
     ...catalogHandlers(context),
     ...toolChangesHandlers(context),
-    ...toolsHandlers(context),
+    ...toolsHandlers(context, callerName),
     ...traceHandlers(context),
     ...questionsHandlers(),
     ...resourcesHandlers(context),

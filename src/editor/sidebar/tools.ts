@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
 import type { Event } from '../../contracts/events';
-import { parseExact, stringifyExact } from '../../contracts/exactJson';
+import { stringifyExact } from '../../contracts/exactJson';
 import type { FormShapes } from '../../contracts/formShape';
 import type { ServerKey } from '../../contracts/identity';
-import { isRecord } from '../../contracts/json';
 import { memoEach } from '../../contracts/memo';
 import type { RunProgress, toolsMessages } from '../../contracts/messages/tools';
 import { failure } from '../../contracts/problem';
@@ -15,6 +14,7 @@ import type { EditorContext } from '../context';
 import { live, type Handlers } from './channel';
 import { showBlocks, showResult } from '../../tools/shownResult';
 import { detailOf, listGroups, listTools } from '../../workspace/published/toolLists';
+import { argumentsToSend } from '../../workspace/savedCalls/typedArguments';
 
 const cachedShapesOf = memoEach(shapesOf);
 
@@ -22,7 +22,7 @@ function formOf({ written, definition }: ToolRow): FormShapes {
   return cachedShapesOf(written?.inputSchema ?? definition?.inputSchema ?? {});
 }
 
-export function toolsHandlers({ workspace }: EditorContext): Handlers<typeof toolsMessages> {
+export function toolsHandlers({ workspace }: EditorContext, callerName: string): Handlers<typeof toolsMessages> {
   const { activity } = workspace;
   const changesOf = (key: ServerKey | undefined): Event<void> =>
     key === undefined
@@ -53,15 +53,13 @@ export function toolsHandlers({ workspace }: EditorContext): Handlers<typeof too
     },
 
     'tools.run': async ({ serverKey, toolName, json, repeats }, { signal, push }) => {
-      const typed = parseExact(json);
-      if (!isRecord(typed)) throw failure('config', 'The arguments must be a JSON object.');
-      const args = repeats === undefined ? typed : activity.argumentsToRepeat(repeats, { serverKey, toolName }, typed);
+      const args = await argumentsToSend(workspace, { serverKey, toolName, json, repeats });
       const started = performance.now();
       let callId = '';
       const onProgress = ({ progress, total, message }: RunProgress): void =>
         push({ callId, progress: { progress, total, message } });
       const { id, result, forModel } = await workspace.call(serverKey, toolName, args, {
-        name: 'Sidebar',
+        name: callerName,
         signal,
         onBegin: (id) => push({ callId: (callId = id) }),
         onProgress,
