@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import type { FrameLocator } from 'playwright-core';
 import { longestBlock, patchbayConfig, timedCall, withEditor } from '../editor';
 import { ms, under, type Figure, type Row } from '../figures';
@@ -62,6 +63,14 @@ export const trace: Row = ({ repeats }) => {
       const inHost = await longestBlock(editor, async () => (inPage = await longestTask(page, work)));
       return { inPage, inHost };
     };
+
+    const block = () =>
+      pane.evaluate(async () => {
+        await new Promise((resolve) => setTimeout(resolve));
+        for (const end = performance.now() + 120; performance.now() < end;);
+        await new Promise((resolve) => setTimeout(resolve));
+      });
+    assert.ok((await longestTask(page, block)) > 100, 'This browser does not report long tasks.');
 
     const arriving = await blocksOf(() => log().then(() => amount('10,0')));
     const { keyboard, mouse } = editor.page;
