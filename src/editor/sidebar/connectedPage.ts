@@ -19,7 +19,7 @@ export async function connectPage(
     openChannel(
       context,
       { log, onReady, post: (reply) => void webview.postMessage(reply) },
-      workbench ? 'Workbench' : 'Sidebar',
+      content.workbench ? 'Workbench' : 'Sidebar',
     ),
   );
   webview.onDidReceiveMessage(async (message) => (await channel).receive(message));
