@@ -65,10 +65,10 @@ export class Link {
     await cleanup;
   }
 
-  /** Ends what runs and goes straight to `starting`. The new attempt also waits for `earlier`. */
-  restart(earlier: Promise<unknown>): Promise<Connection> {
+  /** Ends what runs and goes straight to `starting`. `between` runs while nothing else does, and must not reject. */
+  restart(between: () => Promise<unknown>): Promise<Connection> {
     this.end(failure('unavailable', 'The server was restarted, since its files have changed.'));
-    this.cleanup = Promise.all([this.cleanup, earlier]);
+    this.cleanup = this.cleanup.then(between);
     return this.begin();
   }
 

@@ -1,17 +1,23 @@
 // No system says who wrote a file. A server gives itself away by writing it at the same point of every run.
-const STARTS_TO_DOUBT = 2;
-const STARTS_TO_BLAME = 4;
+const STARTS_TO_BLAME = 5;
 /** More, since a script that saves as soon as the server is back looks the same. */
 const RUNS_TO_BLAME = 12;
 const SAME_MOMENT_MS = 250;
+/** Two instances that set each other off keep no rhythm, and write while the other is stopped. They just never rest. */
+const SHORT_RUNS_TO_BLAME = 30;
+const SHORT_RUN_MS = 6_000;
 
-/** A `doubtful` change still restarts the server, after a pause in which a person would get out of step. */
-export type Verdict = 'save' | 'doubtful' | 'own';
+/** Before the last two runs of a streak, the server stays stopped. Someone who goes on saving then clears the file. */
+const PAUSES_MS = [4_000, 1_500];
+
+/** Any change but the server's `own` restarts it. */
+export type Verdict = 'own' | { readonly pauseMs: number };
 
 /** What happened to one file in one run, and in how many runs in a row. */
 interface Streak {
   starts: number;
   runs: number;
+  shortRuns: number;
   afterMs?: number;
 }
 
@@ -30,15 +36,22 @@ export class OwnWrites {
 
   /** The tools have changed, so somebody is at work. */
   noteProgress(): void {
-    for (const streak of this.previous.values()) streak.runs = 0;
+    for (const streak of this.previous.values()) streak.runs = streak.shortRuns = 0;
+  }
+
+  /** It has changed while the server was not running. */
+  clear(key: string): void {
+    const before = this.previous.get(key);
+    if (before) before.starts = before.runs = 0;
   }
 
   /** Files with one `key` are judged as one. `afterMs` is the time since the start ended, if it has. */
   judge(name: string, key: string, afterMs: number | undefined): Verdict {
     if (this.ignored.has(key)) return 'own';
     const before = this.previous.get(key);
-    const streak = this.current.get(key) ?? { starts: 0, runs: 0 };
+    const streak = this.current.get(key) ?? { starts: 0, runs: 0, shortRuns: 0 };
     this.current.set(key, streak);
+    streak.shortRuns = (afterMs ?? 0) < SHORT_RUN_MS ? (before?.shortRuns ?? 0) + 1 : 0;
     if (afterMs === undefined) streak.starts = (before?.starts ?? 0) + 1;
     if (afterMs === undefined && streak.starts >= STARTS_TO_BLAME) {
       if (this.blamed?.when !== 'running') this.blamed = { name, key, when: 'starting' };
@@ -47,8 +60,11 @@ export class OwnWrites {
     streak.afterMs ??= afterMs ?? 0;
     const gap = Math.abs(streak.afterMs - (before?.afterMs ?? Infinity));
     streak.runs = gap <= SAME_MOMENT_MS + streak.afterMs / 5 ? (before?.runs ?? 0) + 1 : 1;
-    if (streak.runs < RUNS_TO_BLAME)
-      return afterMs === undefined && streak.starts > STARTS_TO_DOUBT ? 'doubtful' : 'save';
+    const runsLeft = Math.min(
+      RUNS_TO_BLAME - streak.runs,
+      afterMs === undefined ? STARTS_TO_BLAME - streak.starts : Infinity,
+    );
+    if (runsLeft > 0 && streak.shortRuns < SHORT_RUNS_TO_BLAME) return { pauseMs: PAUSES_MS[runsLeft - 1] ?? 0 };
     this.ignored.add(key);
     this.blamed = { name, key, when: 'running' };
     return 'own';

@@ -1,4 +1,5 @@
 import { extname } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { LONGEST_TIMER_MS } from '../../connection/deadline';
 import type { Link } from '../../connection/link';
 import type { Connection, LinkOptions } from '../../connection/types';
@@ -14,7 +15,8 @@ import { Sources } from './sources';
 
 /** Just over the 50 ms by which the watcher may hold back the second half of a save. */
 const QUIET_MS = 60;
-const DOUBTFUL_QUIET_MS = 1_500;
+/** What a process wrote as it ended is reported a little later. */
+const LAST_WRITES_MS = 200;
 /** A file that never stops changing does not put off the restart for ever. */
 const LONGEST_BURST_MS = 3_000;
 /** A longer one stands at a breakpoint, so a change during it is probably the author's. */
@@ -48,6 +50,9 @@ export class Restarter {
   private trouble?: string;
   private burst?: { readonly since: number; readonly timer: NodeJS.Timeout };
   private timers: NodeJS.Timeout[];
+  /** How long the server is to stay stopped at the next restart. */
+  private pauseMs = 0;
+  private pause?: { readonly ending: AbortController; since?: number };
   private calls = 0;
   private restarts = 0;
   private restartedAt = -Infinity;
@@ -131,6 +136,7 @@ export class Restarter {
   /** After the owner's end. */
   close(): Promise<void> {
     for (const timer of [...this.timers, this.burst?.timer]) clearTimeout(timer);
+    this.pause?.ending.abort();
     return this.watcher.close();
   }
 
@@ -158,6 +164,7 @@ export class Restarter {
     const key = this.firstNames.has(name) ? name : `*${extname(name)}`;
     const isAtBreakpoint = this.link.isDebugged && now - this.begunAt > LONGEST_DEBUGGED_START_MS;
     const runningSince = this.startedAt ?? (isAtBreakpoint ? this.begunAt : undefined);
+    if (now - (this.pause?.since ?? now) > LAST_WRITES_MS) this.ownWrites.clear(key);
     const verdict = this.ownWrites.judge(name, key, runningSince === undefined ? undefined : now - runningSince);
     if (verdict === 'own') {
       if (blamed?.when === this.ownWrites.blamed?.when) return;
@@ -165,8 +172,9 @@ export class Restarter {
       return this.changes.fire();
     }
     this.files.note(name, stamp);
+    this.pauseMs = Math.max(this.pauseMs, verdict.pauseMs);
     const since = this.burst?.since ?? now;
-    const quietMs = Math.min(verdict === 'doubtful' ? DOUBTFUL_QUIET_MS : QUIET_MS, since + LONGEST_BURST_MS - now);
+    const quietMs = Math.min(QUIET_MS, since + LONGEST_BURST_MS - now);
     clearTimeout(this.burst?.timer);
     const end = (): void => {
       this.burst = undefined;
@@ -193,9 +201,26 @@ export class Restarter {
     this.restartedAt = performance.now();
     this.beginRun();
     const hold = owner.hold();
-    void Promise.allSettled([link.restart(owner.earlierEnded())]).then(() => hold.dispose());
+    void Promise.allSettled([link.restart(this.nextWait())]).then(() => hold.dispose());
     this.timers.forEach(clearTimeout);
     this.timers = isRemote ? REMOTE_LISTINGS_MS.map((ms) => setTimeout(() => this.listAgain(), ms).unref()) : [];
+  }
+
+  /** What the next process waits for once the last has ended. A later restart, or the end, cuts it short. */
+  private nextWait(): () => Promise<unknown> {
+    const { pauseMs } = this;
+    this.pauseMs = 0;
+    this.pause?.ending.abort();
+    const pause: NonNullable<Restarter['pause']> = (this.pause = { ending: new AbortController() });
+    const { signal } = pause.ending;
+    return async () => {
+      pause.since = performance.now();
+      await Promise.allSettled([
+        abortable(this.owner.earlierEnded(), signal),
+        pauseMs > 0 && delay(pauseMs, undefined, { signal }),
+      ]);
+      pause.since = undefined;
+    };
   }
 
   /** The first listing may have come from the old process, and one that keeps no stream open leaves unnoticed. */

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs, { renameSync, rmSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { stateWords } from '../../../src/contracts/status';
 import { authoredEntry, MAIN, sourceOf } from '../../fixtures/authoredServer';
 import { useClock } from '../../support/clock';
@@ -10,6 +11,8 @@ import { HAS_SANDBOX } from '../../support/sandbox';
 import { isRunning, startHttpServer, stdioServer, until } from '../../support/servers';
 import { answers, names, offers, restarts, useProjects, warns } from './support';
 
+/** Between the saves of a person whose editor saves by itself. */
+const TYPING_MS = 700;
 const TWO = { tools: { one: 'One.', two: 'Two.' }, version: 'v2' };
 
 describe('a watched server', () => {
@@ -143,6 +146,20 @@ describe('a watched server', () => {
       await offers(t, 'two');
     });
   }
+
+  it('is not taken to write a file that somebody saves again and again during its slow start', async () => {
+    const { t, project } = await open();
+    const prelude = 'gate = "go";';
+    for (let round = 1; round <= 8; round++) {
+      project.save({ version: `typing${round}`, prelude });
+      await until(() => restarts(t).length >= round);
+      await delay(TYPING_MS);
+    }
+    project.save({ ...TWO, prelude });
+    project.write('go');
+    await offers(t, 'two');
+    assert.deepEqual(t.status('a').warnings, []);
+  });
 
   it('keeps the list of a stopped server current, also after a save while no window was open', async () => {
     const entry = authoredEntry({ start: 'on-demand' });
