@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setImmediate as turn } from 'node:timers/promises';
+import { setImmediate as turn, setTimeout as delay } from 'node:timers/promises';
 import { debugpy, uv } from '../../../scripts/lib/toolchain.mjs';
 import { useClock } from '../../support/clock';
 import { JAVASCRIPT_SERVER, lineOf, PYTHON_SERVER, TSX, typeScriptServer } from '../../support/debuggedServers';
@@ -215,6 +215,42 @@ describe('a server with dev.debug', () => {
       assert.match(warnings[0]!.message, /No debugger can reach into its sandbox/);
       assert.deepEqual([isDebugged, editor.sessions], [undefined, []]);
       assert.ok(processesWith(PROBE).some((line) => line.includes('bwrap')));
+    });
+
+    it('holds a restart, and the calls behind it, for as long as a call is at a breakpoint', async () => {
+      const own = { command: process.execPath, args: ['server.js'], dev: { ...NODE, watch: 'server.js' } };
+      const window = await startWindow({ servers: { own }, host: { debugger: editor }, approve: false });
+      const file = join(window.folder, 'server.js');
+      writeFileSync(file, JAVASCRIPT_SERVER);
+      editor.breakpoints = { file, lines: [lineOf(JAVASCRIPT_SERVER, 'call')] };
+      await window.approveAll();
+      const first = window.text('own', 'double', { n: 1 });
+      const session = await stopped();
+      editor.breakpoints.lines = [];
+      writeFileSync(file, JAVASCRIPT_SERVER.replace('n * 2', 'n * 20'));
+      await until(() => /restart/i.test(JSON.stringify(window.status('own').progress ?? '')));
+      const clock = stopClock();
+      const second = window.text('own', 'double', { n: 1 });
+      for (let round = 0; round < 20; round++) await delay(10, clock.skip(DAY));
+      await session.goOn();
+      assert.deepEqual(await Promise.all([first, second]), ['It is 2', 'It is 20']);
+      assert.deepEqual(
+        editor.sessions.map(({ isOpen }) => isOpen),
+        [false, true],
+      );
+    });
+
+    it("gives an agent's own instance its own session, which ends with the agent", async () => {
+      const window = await startWindow({
+        servers: { own: { ...stdioServer().entry, dev: NODE } },
+        host: { debugger: editor },
+      });
+      const agent = window.core.openWorkspace('agent');
+      await agent.configure([window.scope], window.settings);
+      await until(() => agent.server(window.key('own'))?.offer);
+      await agent.call(window.key('own'), 'echo', {}, { name: 'Agent' });
+      await agent.close();
+      await until(() => editor.sessions.map(({ isOpen }) => isOpen).join() === 'true,false');
     });
 
     it('is not stopped for idleness until the debugger detaches', async () => {
