@@ -23,7 +23,7 @@ export async function mcp(invocation: Invocation, options: Pick<McpRequest, 'ser
   const worktree = worktreeOf(realPath(folder))?.root;
   const hosts = new Hosts(invocation, { kind: 'mcp', folder, worktree, ...options });
   const bridge = new Bridge(hosts, process);
-  setInterval(() => hosts.isWindowBetter && bridge.redialIfQuiet(), LOOK_FOR_WINDOW_MS);
+  setInterval(() => bridge.moveIfBetter(), LOOK_FOR_WINDOW_MS);
   await Promise.race([once(process.stdin, 'end').then(() => lastAnswers(bridge)), once(process.stdout, 'error')]).catch(
     () => undefined,
   );
@@ -52,7 +52,7 @@ class Hosts implements Dialler {
   }
 
   /** Moving ends the servers that run here, and their state. That is worth it only for one that cannot run here. */
-  get isWindowBetter(): boolean {
+  get hasBetterHost(): boolean {
     if (!this.own || this.own.endpoint.relay.isBusy) return false;
     const isRunning = this.own.workspace.servers().some(({ state }) => state === 'connected' || state === 'starting');
     return (!isRunning || this.needsWindow) && this.windows.isAnyOpen;

@@ -19,6 +19,8 @@ export type Dialled =
 
 export interface Dialler {
   dial(): Promise<Dialled>;
+  /** Whether dialling again would reach a host that can do more. */
+  readonly hasBetterHost?: boolean;
 }
 
 export interface Streams {
@@ -44,6 +46,7 @@ export class Bridge {
   ) {
     onLine(streams.stdin, (line) => {
       const message = parseRecord(line);
+      this.moveIfBetter();
       if (message) this.receive(message);
       else send(streams.stdout, [errorFor(null, 'Send one JSON-RPC message on each line.', PARSE_ERROR)]);
     });
@@ -55,10 +58,10 @@ export class Bridge {
     return this.waiting.some(({ id }) => id !== undefined) || this.conversation.owesAnswers;
   }
 
-  /** Leaves its host and dials again, unless a request or a question is open. */
-  redialIfQuiet(): void {
+  /** Leaves its host for a better one, unless a request or a question is open. */
+  moveIfBetter(): void {
     const { socket } = this;
-    if (!socket || !this.conversation.isQuiet) return;
+    if (!socket || !this.conversation.isQuiet || !this.dialler.hasBetterHost) return;
     this.socket = undefined;
     socket.destroy();
     void this.dial();
