@@ -13,9 +13,8 @@ export interface Worktree {
 export function worktreeOf(folder: string): Worktree | undefined {
   for (const root of ancestorsOf(folder)) {
     const link = join(root, '.git');
-    const target = /^gitdir: (.+)/.exec(readLink(link))?.[1];
-    const record = target && realPath(resolve(root, target.trim()));
-    if (!record || basename(dirname(record)) !== 'worktrees') continue;
+    const record = gitFolderOf(root);
+    if (record === link || basename(dirname(record)) !== 'worktrees') continue;
     const repository = dirname(dirname(record));
     const isListed = realPath(resolve(record, readLink(join(record, 'gitdir')).trim())) === link;
     // The list outlives a deleted worktree, whose path another user could then take.
@@ -23,6 +22,13 @@ export function worktreeOf(folder: string): Worktree | undefined {
     return { root, checkout: isOwn ? dirname(repository) : undefined };
   }
   return undefined;
+}
+
+/** Where git keeps a checkout's index. The `.git` of a worktree or a submodule is a file that names it. */
+export function gitFolderOf(root: string): string {
+  const link = join(root, '.git');
+  const target = /^gitdir: (.+)/.exec(readLink(link))?.[1];
+  return target ? realPath(resolve(root, target.trim())) : link;
 }
 
 export function repositoryOf(folder: string): string | undefined {

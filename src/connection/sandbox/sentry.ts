@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../../contracts/problem';
 import type { Denial } from '../../contracts/sandbox';
 import { modifiedAt } from '../../storage/files';
-import { repositoryOf } from '../../storage/worktree';
+import { gitFolderOf, repositoryOf } from '../../storage/worktree';
 import { NEVER_WRITTEN } from './guesses';
 import { suspectsAt } from './protectedPaths';
 import type { ConfineOptions, Reach } from './types';
@@ -86,7 +86,7 @@ export class Sentry {
 
 /** Git holds the lock while it switches branches, and writes the index last. */
 function isCheckedOut(path: string): boolean {
-  const index = join(repositoryOf(dirname(path)) ?? path, '.git', 'index');
+  const index = join(gitFolderOf(repositoryOf(dirname(path)) ?? path), 'index');
   return existsSync(`${index}.lock`) || (existsSync(index) && modifiedAt(index) >= lstatSync(path).mtimeMs);
 }
 

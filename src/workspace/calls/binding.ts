@@ -20,6 +20,7 @@ const NOT_READY: Problem = { kind: 'unavailable', message: 'It is starting with 
 export class Binding {
   private connection?: Connection;
   private use?: Disposable;
+  private wasSent = false;
 
   constructor(
     private readonly server: WorkspaceServer,
@@ -60,8 +61,10 @@ export class Binding {
     this.check();
   }
 
+  /** Ask for them just before the request is sent. */
   requestOptions(checkMore?: () => void, call?: QuestionOrigin['call']): RequestOptions {
     const { server, caller, signal } = this;
+    this.wasSent = true;
     return {
       signal,
       answerer: server.answerer(caller, call),
@@ -78,6 +81,12 @@ export class Binding {
         checkMore?.();
       },
     };
+  }
+
+  /** A caller that hears only why its server has stopped would repeat a call that has run. */
+  cutOffBy(reason: Problem): Problem {
+    if (!this.wasSent) return reason;
+    return { ...reason, message: `${reason.message} The request may have run, so it was not sent again.` };
   }
 
   /** From here on, a save does not restart the server under this request. */
@@ -114,7 +123,7 @@ export async function withBinding<T>(
   try {
     return await work(binding);
   } catch (error) {
-    const problem = problemOf(lease.ended.aborted ? lease.ended.reason : error);
+    const problem = lease.ended.aborted ? binding.cutOffBy(problemOf(lease.ended.reason)) : problemOf(error);
     if (asksForSignIn(problem) && instance.connection) instance.signIn.noteProblem(problem);
     const failed = fail(problem);
     const { rpc } = failed.problem;

@@ -122,7 +122,7 @@ describe('a call', () => {
     'given a new secret': [(t) => t.workspace.edits.setSecret(t.key('a'), 'key', 'another'), /has changed/],
   };
   for (const [name, [end, reason]] of Object.entries(endings)) {
-    it(`fails with the reason when its server is ${name}, whether sent or still waiting`, async () => {
+    it(`fails with the reason when its server is ${name}, and says if it may have run`, async () => {
       const server = stdioServer();
       let answer: ((allowed: boolean) => void) | undefined;
       const t = await start({
@@ -134,7 +134,8 @@ describe('a call', () => {
       const calls = ['slow', 'echo'].map((tool) =>
         assert.rejects(
           t.call('a', tool),
-          (error: any) => error.problem.kind !== 'cancelled' && reason.test(error.message),
+          ({ problem, message }: any) =>
+            problem.kind !== 'cancelled' && reason.test(message) && /may have run/.test(message) === (tool === 'slow'),
         ),
       );
       await until(() => answer && server.calls().length === 1);
