@@ -2,6 +2,7 @@ import type { ServerCapabilities } from '@modelcontextprotocol/client';
 import type { Exposure, StartMode } from './config';
 import type { Scope, ServerKey } from './identity';
 import { isForChat, type LayerFile, type Provenance } from './layers';
+import type { PathFold } from './pathFolds';
 import type { Problem } from './problem';
 import type { Denial } from './sandbox';
 import type { Permission } from './tools';
@@ -47,6 +48,10 @@ export interface ApprovalRequest {
   readonly label: string;
   /** Approving needs it, and fails once it is stale. */
   readonly hash: string;
+  /** What is at stake, in a sentence. */
+  readonly lead: string;
+  /** For the long paths in the facts. */
+  readonly folds: readonly PathFold[];
   /** What runs or is contacted, and which secrets and host variables it gets. */
   readonly facts: readonly { readonly name: string; readonly value: string }[];
   /** Against the last approval; empty for a new server. */

@@ -1,7 +1,10 @@
 import { isCredentialKey } from '../contracts/credentials';
+import { scopeIdOf, USER_SCOPE_ID } from '../contracts/identity';
+import type { Launch } from '../contracts/launch';
 import type { ApprovalRequest } from '../contracts/status';
 import { cleartextHostOf } from '../contracts/loopback';
 import { factsOf, SANDBOX, targetOf } from './approvalFacts';
+import { leadWith } from './approvalLead';
 import type { Candidate } from './candidate';
 import { keyedDigest } from './digest';
 import type { Approval, Pairs, TrustRecord } from './record';
@@ -12,15 +15,23 @@ const MAX_APPROVALS = 200;
 const RECENT_APPROVALS = 8;
 const UNCONFINED = 'It is no longer sandboxed, so it can read your files and reach any host.';
 
+export interface Wanted extends Approval {
+  /** The `configHash` with the open folder in it, as approvals that are already stored may have it. */
+  readonly folderHash?: string;
+}
+
 /** What approving the candidate would store. */
-export function approvalFor(candidate: Candidate, hashKey: string): Approval {
-  const configHash = keyedDigest(hashKey, [candidate.key, candidate.described]);
+export function approvalFor(candidate: Candidate, hashKey: string): Wanted {
+  const { key, described } = candidate;
+  const approved = scopeIdOf(key) === USER_SCOPE_ID ? inAnyFolder(described) : described;
+  const configHash = keyedDigest(hashKey, [key, approved]);
   const secrets = [...candidate.secrets]
     .flatMap(([name, secret]) => (secret ? [[name, fingerprint(secret)] as const] : []))
     .sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     context: candidate.context,
     configHash,
+    ...(approved !== described && { folderHash: keyedDigest(hashKey, [key, described]) }),
     secrets,
     hash: keyedDigest(hashKey, [configHash, secrets]),
     target: targetOf(candidate),
@@ -28,14 +39,21 @@ export function approvalFor(candidate: Candidate, hashKey: string): Approval {
   };
 }
 
+/** The open folder only narrows a sandbox, so a user's server needs no approval for each. */
+function inAnyFolder(launch: Launch): Launch {
+  if (launch.kind !== 'stdio' || !launch.sandbox?.folder) return launch;
+  const { read, write, network, secrets } = launch.sandbox;
+  return { ...launch, sandbox: { read, write, network, secrets } };
+}
+
 /** A secret that has gone missing takes no approval away; one that differs does, unless the user just `entered` it. */
 export function findApproval(
   record: TrustRecord,
-  wanted: Approval,
+  wanted: Wanted,
   entered: readonly string[] = [],
 ): Approval | undefined {
   return record.approvals.find(({ configHash, secrets }) => {
-    if (configHash !== wanted.configHash) return false;
+    if (configHash !== wanted.configHash && configHash !== wanted.folderHash) return false;
     const approved = new Map(secrets);
     return wanted.secrets.every(([name, print]) => entered.includes(name) || approved.get(name) === print);
   });
@@ -59,7 +77,7 @@ export function withEnteredSecrets(record: TrustRecord, renewed: Approval, enter
 }
 
 /** Each folder's recent approvals are remembered, as for the entries of several branches. */
-export function withApproval(record: TrustRecord, approval: Approval): TrustRecord {
+export function withApproval(record: TrustRecord, { folderHash: _, ...approval }: Wanted): TrustRecord {
   const all = [approval, ...record.approvals.filter(({ configHash }) => configHash !== approval.configHash)];
   const forgotten = all.filter(({ context }) => context === approval.context).slice(RECENT_APPROVALS);
   return withOnly(record, all.filter((each) => !forgotten.includes(each)).slice(0, MAX_APPROVALS));
@@ -96,7 +114,7 @@ export function describeApproval(
   return {
     key: candidate.key,
     hash: wanted.hash,
-    facts: wanted.facts.map(({ name, value }) => ({ name, value })),
+    ...leadWith(candidate, wanted.facts),
     changes: previous ? changesBetween(previous, wanted) : [],
     warnings: [
       ...movedSecrets(candidate, wanted, previous),

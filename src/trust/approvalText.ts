@@ -1,11 +1,15 @@
+import { foldPaths } from '../contracts/pathFolds';
 import type { ApprovalRequest } from '../contracts/status';
+import { revealInvisible } from '../contracts/text';
 
 /** What the user reads before approving, in a dialog or at a terminal. */
-export function approvalLines({ facts, changes, warnings }: ApprovalRequest): string[] {
+export function approvalLines({ lead, facts, folds, changes, warnings }: ApprovalRequest): string[] {
   return [
     ...warnings.map((warning) => `⚠ ${warning}`),
-    ...facts.map(({ name, value }) => `${name}: ${value}`),
-    ...(changes.length > 0 ? ['', 'Changed since you last approved it:', ...changes.flatMap(changeLines)] : []),
+    ...(changes.length > 0 ? ['Changed since you last approved it:', ...changes.flatMap(changeLines), ''] : []),
+    lead,
+    ...facts.map(({ name, value }) => `${name}: ${foldPaths(value, folds)}`),
+    ...folds.map(({ path, short }) => `(${short} is ${revealInvisible(path)})`),
   ];
 }
 

@@ -80,6 +80,11 @@ describe('sandboxed servers in a real editor', () => {
 
   it('says what a server can reach, before its approval and after', async () => {
     configure({ bare: bare.entry, probe: probeEntry({ write: ['out'] }, { exposure: 'search' }) });
+    await row('probe')
+      .getByText(/^…\/.*\/out$/)
+      .first()
+      .waitFor();
+    await row('probe').getByRole('button', { name: 'Show Full Paths' }).click();
     await row('probe').getByText(pathOf('out')).waitFor();
     await press(button('Approve probe'));
     await editor.server('probe', 'connected');

@@ -1,7 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { foldPaths } from '../../src/contracts/pathFolds';
 import type { ApprovalRequest } from '../../src/contracts/status';
 import { send } from '../shell';
-import { Banner, Button, Fact, Facts } from '../ui';
+import { Banner, Button, Fact, Facts, LinkButton } from '../ui';
 import './servers.css';
 import { useJustChanged } from './useJustChanged';
 
@@ -17,28 +19,35 @@ export function Approval({
   readonly onApprove?: () => void;
   readonly children?: ComponentChildren;
 }): JSX.Element {
-  const { label, facts, changes, warnings } = request;
+  const { label, lead, facts, folds, changes, warnings } = request;
+  const [isUnfolded, setUnfolded] = useState(false);
   const justChanged = useJustChanged([request.hash]);
   return (
     <div class="card stack" role="group" aria-label={`Approval of ${label}`}>
-      {changes.length > 0 && <Changes changes={changes} />}
-      <Facts>
-        {facts.map(({ name, value }, index) => (
-          <Fact key={index} name={name}>
-            <code class="prose">{value}</code>
-          </Fact>
-        ))}
-      </Facts>
       {warnings.map((warning) => (
         <Banner key={warning} severity="warning">
           {warning}
         </Banner>
       ))}
+      {changes.length > 0 && <Changes changes={changes} />}
+      <p>{lead}</p>
+      <Facts>
+        {facts.map(({ name, value }, index) => (
+          <Fact key={index} name={name}>
+            <code class="prose">{isUnfolded ? value : foldPaths(value, folds)}</code>
+          </Fact>
+        ))}
+      </Facts>
       <div class="actions">
         <Button context={label} disabled={justChanged} onClick={onApprove}>
           {action}
         </Button>
         {children}
+        {folds.length > 0 && (
+          <LinkButton onClick={() => setUnfolded(!isUnfolded)}>
+            {isUnfolded ? 'Fold Paths' : 'Show Full Paths'}
+          </LinkButton>
+        )}
       </div>
     </div>
   );

@@ -7,10 +7,9 @@ import { scopeIdOf, type Scope, type ServerKey } from '../../contracts/identity'
 import { canonicalJson } from '../../contracts/json';
 import type { KeySource } from '../../contracts/launch';
 import { PatchbayError, type Problem } from '../../contracts/problem';
-import { approvalFor } from '../../trust/approval';
+import { approvalFor, type Wanted } from '../../trust/approval';
 import type { Candidate } from '../../trust/candidate';
 import { digest } from '../../trust/digest';
-import type { Approval } from '../../trust/record';
 import type { StoredSecret } from '../../trust/secrets';
 import { SecretStorageError } from '../../trust/secretStorage/values';
 import type { ServerVault } from '../../trust/serverVault';
@@ -23,7 +22,7 @@ export type Secrets = ReadonlyMap<string, StoredSecret | undefined>;
 export interface Prepared {
   readonly resolved: ResolvedServer;
   readonly candidate: Candidate;
-  readonly wanted: Approval;
+  readonly wanted: Wanted;
   readonly keys: readonly KeySource[];
 }
 

@@ -60,7 +60,9 @@ export function barrierOf(
   const listed = listBlock(settings, id, launch ?? described);
   if (listed) return { state: 'blocked', problem: listed };
   if (!approval) {
-    const cause = record.approvals.length > 0 ? 'Its configuration has changed.' : 'It has not been approved.';
+    const cause = record.approvals.some(({ context }) => context === assessment.prepared?.wanted.context)
+      ? 'Its configuration has changed.'
+      : `It has not been approved${record.approvals.length > 0 ? ' for this folder' : ''}.`;
     const message = `${cause} Review and approve it in Patchbay.`;
     return { state: 'needs-approval', problem: { kind: 'approval', message, fixes: [{ action: 'approve' }] } };
   }

@@ -19,7 +19,7 @@ describe('the sandbox as a guard', () => {
     assert.deepEqual(
       t
         .status('a')
-        .approval!.facts.slice(-4)
+        .approval!.facts.slice(2, 6)
         .map(({ name, value }) => `${name}: ${value}`),
       [
         'Can read: only what it can write',

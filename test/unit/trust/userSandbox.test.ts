@@ -1,0 +1,32 @@
+import assert from 'node:assert/strict';
+import { serverKey, USER_SCOPE_ID } from '../../../src/contracts/identity';
+import { approvalFor, findApproval, withApproval } from '../../../src/trust/approval';
+import type { Candidate } from '../../../src/trust/candidate';
+import { keyedDigest } from '../../../src/trust/digest';
+import { EMPTY_RECORD } from '../../../src/trust/record';
+
+describe("the approval of a user's sandboxed server", () => {
+  const candidate = (folder?: string, write: string[] = []): Candidate => ({
+    key: serverKey(USER_SCOPE_ID, 'notes'),
+    context: folder ?? '',
+    described: {
+      ...{ kind: 'stdio', protocol: 'legacy', command: 'notes', args: [], cwd: '/home', env: {} },
+      sandbox: { read: [], write, network: [], secrets: {}, ...(folder && { folder }) },
+    },
+    ...{ hostVariables: [], credentials: [], secrets: new Map() },
+  });
+  const wanted = (folder?: string, write?: string[]) => approvalFor(candidate(folder, write), 'key');
+
+  it('holds in every folder, unless its policy names the folder', () => {
+    const record = withApproval(EMPTY_RECORD, wanted('/a'));
+    assert.ok(findApproval(record, wanted('/b')) && findApproval(record, wanted()));
+    assert.equal(findApproval(withApproval(EMPTY_RECORD, wanted('/a', ['/a'])), wanted('/b', ['/b'])), undefined);
+  });
+
+  it('still holds in its folder if it was stored with that in its hash', () => {
+    const { key, described } = candidate('/a');
+    const record = withApproval(EMPTY_RECORD, { ...wanted('/a'), configHash: keyedDigest('key', [key, described]) });
+    assert.ok(findApproval(record, wanted('/a')));
+    assert.equal(findApproval(record, wanted('/a', ['/x'])), undefined);
+  });
+});
