@@ -39,3 +39,6 @@ export interface ClientPreview {
 export interface AgentConnection extends Stored<'connection'> {
   readonly id: string;
 }
+
+export const WHAT_TURNING_ON_MEANS =
+  'Agents, and any other program that you run, can then call the tools of your approved servers. They never see a secret, and their calls show in Activity. You can turn this off again in the settings.';

@@ -36,22 +36,23 @@ describe('the Agents view', () => {
     await shows('Gemini CLI', 'Not connected');
   });
 
-  it('shows the change, and writes nothing if the user does not turn agents on', async () => {
+  it('shows the change, and what turning agents on means, and does neither on Cancel', async () => {
     await button('Connect Claude Code').click();
     assert.match(await view.getByRole('group', { name: 'Adds' }).innerText(), /^"patchbay": \{\n.*"command"/);
     assert.deepEqual(await seriousViolations(view), []);
-    await button('Write Change').click();
-    await editor.answerDialog('Cancel');
-    await view.locator('vscode-button:not([disabled])', { hasText: 'Write Change' }).waitFor();
+    await view.getByText('any other program that you run').waitFor();
+    await button('Cancel').click();
+    await button('Connect Claude Code').waitFor();
     assert.equal(readFileSync(config, 'utf8'), CLAUDE);
     assert.equal(await isTurnedOn(), false);
   });
 
   it('leaves a file alone that has changed since the preview, and then writes an entry that starts', async () => {
     const changed = CLAUDE.replace('1', '2');
-    await button('Write Change').click();
+    await button('Connect Claude Code').click();
+    await button('Turn On and Write Change').waitFor();
     writeFileSync(config, changed);
-    await editor.answerDialog('Turn On');
+    await button('Turn On and Write Change').click();
     await view.getByText('has changed since the preview').waitFor();
     assert.equal(readFileSync(config, 'utf8'), changed);
 

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { AgentConnection, ClientStatus } from '../../src/contracts/agents';
+import type { Routes } from '../../src/contracts/messages';
 import { revealInvisible } from '../../src/contracts/text';
 import { runCommand, send, useLive } from '../shell';
 import { Banner, Button, LinkButton, Pending } from '../ui';
@@ -8,7 +9,7 @@ import { ClientItem } from './ClientItem';
 
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 
-export function AgentsView(): JSX.Element {
+export function AgentsView({ connect }: Routes['agents']): JSX.Element {
   const { value, problem } = useLive('agents.clients', {});
   const { value: connections = [] } = useLive('agents.connections', {});
   if (!value) return <Pending problem={problem} />;
@@ -25,7 +26,7 @@ export function AgentsView(): JSX.Element {
       <p class="muted">Give other agents your approved servers, in every folder. No key goes into their config.</p>
       <ul class="list stack" aria-label="Clients">
         {found.map((client) => (
-          <ClientItem key={client.id} client={client} />
+          <ClientItem key={client.id} client={client} isTurnedOn={value.isTurnedOn} isChosen={client.id === connect} />
         ))}
       </ul>
       {missing.length > 0 && <p class="muted small">Not found: {missing.map(({ name }) => name).join(', ')}.</p>}

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ClientAction, ClientStatus } from '../../src/contracts/agents';
+import { WHAT_TURNING_ON_MEANS, type ClientAction, type ClientStatus } from '../../src/contracts/agents';
 import { problemOf } from '../../src/contracts/problem';
 import { revealInvisible } from '../../src/contracts/text';
 import { request, useRequest } from '../shell';
@@ -10,10 +10,12 @@ import { ChangedLines } from './ChangedLines';
 export function ChangePreview({
   client: { id: client, name },
   action,
+  isTurnedOn,
   onEnd,
 }: {
   readonly client: ClientStatus;
   readonly action: ClientAction;
+  readonly isTurnedOn: boolean;
   /** With nothing, no change was written. */
   readonly onEnd: (written?: { readonly backup?: string }) => void;
 }): JSX.Element {
@@ -21,10 +23,11 @@ export function ChangePreview({
   const [isWriting, setWriting] = useState(false);
   const { value: preview, problem, loading } = useRequest('agents.preview', { client, action }, refusal.count);
   const token = preview?.token;
+  const turnsOn = action === 'connect' && !isTurnedOn;
 
   const write = (shown: string): void => {
     setWriting(true);
-    request('agents.apply', { client, action, token: shown }).then(onEnd, (error: unknown) => {
+    request('agents.apply', { client, action, token: shown, turnsOn }).then(onEnd, (error: unknown) => {
       const { kind, message } = problemOf(error);
       setWriting(false);
       setRefusal({ count: refusal.count + 1, message: kind === 'cancelled' ? '' : message });
@@ -41,11 +44,12 @@ export function ChangePreview({
           {revealInvisible(note)}
         </p>
       ))}
+      {token && turnsOn && <p>This also turns terminal agents on. {WHAT_TURNING_ON_MEANS}</p>}
       {preview && refusal.message && <Banner severity="error">{revealInvisible(refusal.message)}</Banner>}
       <div class="actions">
         {token && (
           <Button disabled={isWriting || loading} onClick={() => write(token)}>
-            Write Change
+            {turnsOn ? 'Turn On and Write Change' : 'Write Change'}
           </Button>
         )}
         <Button secondary disabled={isWriting} onClick={() => onEnd()}>

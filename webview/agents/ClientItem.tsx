@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { CLIENT_STATE_WORDS, type ClientAction, type ClientStatus } from '../../src/contracts/agents';
 import { revealInvisible } from '../../src/contracts/text';
 import { Banner, Button, LinkButton } from '../ui';
@@ -13,7 +13,14 @@ const DOTS: Partial<Record<ClientStatus['state'], string>> = {
   blocked: 'failed',
 };
 
-export function ClientItem({ client }: { readonly client: ClientStatus }): JSX.Element {
+interface Props {
+  readonly client: ClientStatus;
+  readonly isTurnedOn: boolean;
+  /** The user came here to connect it. */
+  readonly isChosen: boolean;
+}
+
+export function ClientItem({ client, isTurnedOn, isChosen }: Props): JSX.Element {
   const { name, state, problem } = client;
   const [action, setAction] = useState<ClientAction>();
   const [written, setWritten] = useState<{ readonly backup?: string }>();
@@ -24,6 +31,9 @@ export function ClientItem({ client }: { readonly client: ClientStatus }): JSX.E
     setAction(next);
     setWritten(outcome);
   };
+  useEffect(() => {
+    if (isChosen && state === 'unconnected') show('connect');
+  }, [isChosen]);
   return (
     <li ref={item} class="stack agent-client" aria-label={name} tabIndex={-1}>
       <div class="actions">
@@ -46,7 +56,14 @@ export function ClientItem({ client }: { readonly client: ClientStatus }): JSX.E
         )}
       </div>
       {problem && !action && <Banner severity="error">{revealInvisible(problem)}</Banner>}
-      {action && <ChangePreview client={client} action={action} onEnd={(outcome) => show(undefined, outcome)} />}
+      {action && (
+        <ChangePreview
+          client={client}
+          action={action}
+          isTurnedOn={isTurnedOn}
+          onEnd={(outcome) => show(undefined, outcome)}
+        />
+      )}
       {written && (
         <Banner severity="info" onDismiss={() => show()}>
           Restart {name} if it is running.

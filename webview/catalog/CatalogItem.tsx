@@ -4,6 +4,7 @@ import type { CatalogRow, Installed } from '../../src/contracts/catalog';
 import type { ServerRow } from '../../src/contracts/messages/servers';
 import { stateWords } from '../../src/contracts/status';
 import { count, revealInvisible } from '../../src/contracts/text';
+import { ConnectOffers } from '../agents/ConnectOffers';
 import { ServerNotes } from '../servers/ServerNotes';
 import { navigate, send, useDraft } from '../shell';
 import { Badge, Disclosure, LinkButton } from '../ui';
@@ -113,7 +114,7 @@ function NextSteps({
   name = revealInvisible(entry.name),
   onAct,
 }: Instance & { readonly row: CatalogRow; readonly onAct: () => void }): JSX.Element {
-  const { state } = server;
+  const { state, isOffered } = server;
   const hasFailed = state === 'failed' || state === 'retrying' || state === 'blocked';
   const start = (message: 'catalog.setUp' | 'catalog.update' | 'catalog.sandbox'): void => {
     onAct();
@@ -136,6 +137,7 @@ function NextSteps({
             Enable
           </LinkButton>
         )}
+        {isOffered && <ConnectOffers />}
         {canSetUp && (
           <LinkButton label={`${setUp} ${name}`} onClick={() => start('catalog.setUp')}>
             {setUp}

@@ -69,7 +69,7 @@ function viewOf(route: Route): JSX.Element {
     case 'resources':
       return <ResourcesView {...route} />;
     case 'agents':
-      return <AgentsView />;
+      return <AgentsView {...route} />;
     case 'export':
       return <ExportView />;
     case 'activity':

@@ -14,8 +14,10 @@ export const agentsMessages = {
   'agents.clients': takes(z.object({})).streams<ClientList>(),
   'agents.connections': takes(z.object({})).streams<readonly AgentConnection[]>(),
   'agents.preview': takes(change).returns<ClientPreview>(),
-  /** `token` is that of the preview on screen. */
-  'agents.apply': takes(change.extend({ token: z.string() })).returns<{ readonly backup?: string }>(),
+  /** `token` is that of the preview on screen. `turnsOn` if the button said so, beside what that means. */
+  'agents.apply': takes(change.extend({ token: z.string(), turnsOn: z.boolean() })).returns<{
+    readonly backup?: string;
+  }>(),
   /** Asks in a dialog. */
   'agents.turnOn': takes(z.object({})).returns(),
 };

@@ -1,3 +1,4 @@
+import type { ClientId } from '../agents';
 import type { ServerKey } from '../identity';
 import { agentsMessages } from './agents';
 import { catalogMessages } from './catalog';
@@ -37,7 +38,8 @@ export interface Routes {
   catalog: { readonly query?: string };
   tools: { readonly serverKey?: ServerKey };
   try: { readonly serverKey: ServerKey; readonly toolName: string };
-  agents: object;
+  /** With a client, the change that connects it is shown. */
+  agents: { readonly connect?: ClientId };
   export: object;
   activity: { readonly serverKey?: ServerKey };
   /** With a prompt's name or a template, its form is opened. */

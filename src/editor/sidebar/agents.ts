@@ -9,7 +9,7 @@ import { failure } from '../../contracts/problem';
 import { installationOf } from '../agents/installation';
 import { keepLauncher } from '../agents/launcher';
 import { isTurnedOn } from '../agents/setting';
-import { ensureTurnedOn } from '../agents/turnOn';
+import { ensureTurnedOn, turnOn } from '../agents/turnOn';
 import type { EditorContext } from '../context';
 import { live, type Handlers } from './channel';
 
@@ -42,8 +42,9 @@ export function agentsHandlers(context: EditorContext): Handlers<typeof agentsMe
     'agents.connections': (_params, call) =>
       live(call, [onPoll], () => liveConnections(context.extension.globalStorageUri.fsPath)),
     'agents.preview': async ({ client, action }) => (await setupOf(client)).preview(action),
-    'agents.apply': async ({ client, action, token }) => {
+    'agents.apply': async ({ client, action, token, turnsOn }) => {
       if (action === 'connect') {
+        if (turnsOn) await turnOn();
         if (!(await ensureTurnedOn())) throw failure('cancelled', 'Cancelled.');
         await keepLauncher(context);
       }
