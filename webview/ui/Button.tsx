@@ -54,10 +54,12 @@ export function IconButton({
   onClick,
   disabled,
   pressed,
+  tabIndex,
 }: Omit<ActionProps, 'children'> & {
   readonly icon: string;
   readonly label: string;
   readonly pressed?: boolean;
+  readonly tabIndex?: number;
 }): JSX.Element {
   return (
     <button
@@ -66,6 +68,7 @@ export function IconButton({
       title={label}
       aria-label={label}
       aria-pressed={pressed}
+      tabIndex={tabIndex}
       disabled={disabled}
       onClick={() => onClick()}
     >

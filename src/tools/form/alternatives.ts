@@ -1,4 +1,5 @@
 import { isRecord } from '../../contracts/json';
+import { memoEach } from '../../contracts/memo';
 import { typeNamed } from '../schema/keywords';
 import { REFERENCE_KEYWORDS, References } from '../schema/references';
 import { listOf, typesOf, UnusableSchema, type Schema } from '../schema/schema';
@@ -7,6 +8,18 @@ import { listOf, typesOf, UnusableSchema, type Schema } from '../schema/schema';
 export type Alternative = readonly Schema[];
 
 const DEEPEST = 64;
+const ENTRIES_IN_A_STEP = 8;
+
+const sizeOf = memoEach((container: object) => Object.keys(container).length);
+
+/** The steps that it takes to read a schema's own keywords, whose lists may be long. */
+export const weightOf = memoEach(
+  (schema: Schema): number =>
+    Object.values(schema).reduce(
+      (sum: number, value) => sum + (typeof value === 'object' && value !== null ? sizeOf(value) : 1),
+      0,
+    ) / ENTRIES_IN_A_STEP,
+);
 
 export class TooIntricate extends Error {}
 
@@ -42,7 +55,7 @@ export class Alternatives {
 
   private product(factors: readonly Alternative[][]): Alternative[] {
     const join = (left: Alternative, right: Alternative): Alternative => {
-      this.spend(1 + (left.length + right.length) / 8);
+      this.spend(1 + (left.length + right.length) / ENTRIES_IN_A_STEP);
       return [...left, ...right];
     };
     return factors.reduce((all, factor) => all.flatMap((left) => factor.map((right) => join(left, right))), [[]]);
@@ -61,14 +74,16 @@ export class Alternatives {
 
 /** A repaired schema spells `false` as `{ "not": {} }`. */
 export function takesNothing(schema: unknown): boolean {
-  return schema === false || (isRecord(schema) && isRecord(schema.not) && Object.keys(schema.not).length === 0);
+  return schema === false || (isRecord(schema) && isRecord(schema.not) && sizeOf(schema.not) === 0);
 }
+
+const typesNamedBy = memoEach((schema: Schema) => [
+  ...new Set(typesOf(schema).flatMap((type) => typeNamed(type) ?? [])),
+]);
 
 /** The types that all of the schemas allow; `undefined` if none of them names any. */
 export function commonTypes(alternative: Alternative): string[] | undefined {
-  const lists = alternative
-    .map((schema) => typesOf(schema).flatMap((type) => typeNamed(type) ?? []))
-    .filter(({ length }) => length > 0);
+  const lists = alternative.map(typesNamedBy).filter(({ length }) => length > 0);
   const allows = (list: string[], type: string): boolean =>
     list.includes(type) || (type === 'integer' && list.includes('number'));
   const types = [...new Set(lists.flat())].filter((type) => lists.every((list) => allows(list, type)));

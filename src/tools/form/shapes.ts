@@ -14,7 +14,15 @@ import {
 import { canonicalJson, isRecord } from '../../contracts/json';
 import { append } from '../append';
 import { listOf, propertiesOf, requiredOf, type Schema } from '../schema/schema';
-import { Alternatives, commonTypes, takesNothing, TooIntricate, valuesOf, type Alternative } from './alternatives';
+import {
+  Alternatives,
+  commonTypes,
+  takesNothing,
+  TooIntricate,
+  valuesOf,
+  weightOf,
+  type Alternative,
+} from './alternatives';
 import { boundsInWords, labelled, textOf } from './words';
 
 /** Of work and of size, for a schema and for one place in it. Where they run out, the form takes any value. */
@@ -91,6 +99,7 @@ class ShapeReader {
 
   private shapeOf(schemas: readonly unknown[], isRoot: boolean): Shape {
     const all = this.alternatives.of(schemas);
+    for (const alternative of all) for (const schema of alternative) this.spend(weightOf(schema));
     const isNull = (alternative: Alternative): boolean => commonTypes(alternative)?.join() === 'null';
     const alternatives = all.every(isNull) ? all : all.filter((alternative) => !isNull(alternative));
     const shared = (alternatives[0] ?? []).filter((schema) => alternatives.every((each) => each.includes(schema)));

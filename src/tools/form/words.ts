@@ -1,5 +1,5 @@
-import { stringifyExact } from '../../contracts/exactJson';
 import { constantOf, JSON_VARIANT, type Control, type FormShapes, type Variant } from '../../contracts/formShape';
+import { jsonHead } from '../../contracts/json';
 import { clip } from '../../contracts/text';
 import { listOf } from '../schema/schema';
 import { valuesOf, type Alternative } from './alternatives';
@@ -28,7 +28,7 @@ export function textOf(alternative: Alternative, keyword: 'title' | 'description
 /** They are told, and left to the server to check. */
 export function boundsInWords(alternative: Alternative, kind: Control['kind']): string | undefined {
   const short = (value: unknown): string =>
-    clip(typeof value === 'string' ? value : stringifyExact(value), SHORT_CHARACTERS);
+    clip(typeof value === 'string' ? value : jsonHead(value, SHORT_CHARACTERS, (_key, item) => item), SHORT_CHARACTERS);
   const bounds = Object.entries(BOUNDS[kind] ?? {}).flatMap(([keyword, words]) =>
     valuesOf(alternative, keyword)
       .slice(0, 1)

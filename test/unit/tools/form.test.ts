@@ -353,6 +353,10 @@ describe('a form for a hostile schema', () => {
       a: { allOf: times(60, () => ({ anyOf: [{ ...string }, { ...integer }] })) },
       plain: string,
     }),
+    'uses a list of 100,000 types 3,000 times': {
+      ...object({ plain: string, ...Object.fromEntries(times(3000, (at) => [at ? `m${at}` : 'a', ref(0)])) }),
+      $defs: { 0: { type: times(100_000, () => 'string') } },
+    },
     'has 100,000 choices': object({ a: { enum: times(100_000, String) }, plain: string }),
     'repeats a long description': chain(50, (next) => wide({ ...next, description: 'x'.repeat(5000) })),
   };
@@ -361,7 +365,7 @@ describe('a form for a hostile schema', () => {
     it(`stays small and takes any value if the schema ${what}`, () => {
       const form = new Form(schema);
       assert.ok(JSON.stringify(form.shapes).length < 8e6);
-      assert.ok(allIn(form.root).length < 2000);
+      assert.ok(allIn(form.root).length < 4000);
       assert.equal(form.at('plain').variant.kind, 'text');
       assert.equal(form.paste('{"a":"x"}').sent, '{"a":"x"}');
     });

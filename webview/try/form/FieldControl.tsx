@@ -112,10 +112,11 @@ function choiceInWords({ json, title }: Choice, all: readonly Choice[]): string 
 }
 
 /** What a field that looks empty stands for. */
-export function stateInWords({ isNull, draft, shape, variant }: Field): string | undefined {
+export function stateInWords({ isNull, draft, value, children, shape, variant }: Field): string | undefined {
   if (isNull) return 'null';
   if (draft && variant.kind === 'text') return 'Empty text';
   if (draft && variant.kind === 'list') return itemsOf(draft).length === 0 ? 'Empty list' : undefined;
+  if (value?.kind === 'object' && children?.length === 0) return 'Empty object';
   const isShown = shape.default && !constantOf(shape) && (!draft || variant.kind === 'choice');
   return isShown ? revealInvisible(`Default: ${clip(shape.default, CHOICE_CHARACTERS)}`) : undefined;
 }

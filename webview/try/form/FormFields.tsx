@@ -13,7 +13,7 @@ const PAGE = 50;
 /** Groups that come later start folded, so that no schema draws thousands of controls at once. */
 const UNFOLDED_FIELDS = 150;
 const LABEL_CHARACTERS = 200;
-const CONTROLS = 'vscode-text-field, vscode-text-area, vscode-checkbox, select, .link-button, .argument-fold';
+const CONTROLS = 'vscode-text-field, vscode-text-area, vscode-checkbox, select, .link-button';
 
 interface Props {
   readonly shapes: FormShapes;
@@ -44,8 +44,8 @@ function useFocusWithin(): [RefObject<HTMLDivElement>, (part: string) => void] {
   const element = useRef<HTMLDivElement>(null);
   const wanted = useRef<string>();
   useLayoutEffect(() => {
-    if (wanted.current)
-      element.current?.querySelector<HTMLElement>(`:scope > ${wanted.current} :is(${CONTROLS})`)?.focus();
+    const part = wanted.current ? element.current?.querySelector(`:scope > ${wanted.current}`) : undefined;
+    (part?.querySelector<HTMLElement>(CONTROLS) ?? part?.querySelector('button'))?.focus();
     wanted.current = undefined;
   });
   return [element, (part) => (wanted.current = part)];
@@ -97,6 +97,7 @@ function Argument(props: Props & { readonly isNew: boolean; readonly onRemove: (
   const { variant, children, remove, rename } = field;
   const [isFolded, setFolded] = useState(!props.isNew && field.position > UNFOLDED_FIELDS && children !== undefined);
   const [element, focus] = useFocusWithin();
+  const [hasFocus, setHasFocus] = useState(false);
   const hidesFault = isFolded && showErrors && faultsIn(field).length > 0;
   useLayoutEffect(() => void (hidesFault && setFolded(false)), [hidesFault]);
 
@@ -120,7 +121,14 @@ function Argument(props: Props & { readonly isNew: boolean; readonly onRemove: (
     <IconButton icon="close" label={`Remove ${path}`} onClick={() => (props.onRemove(), remove())} />
   );
   return (
-    <div ref={element} class={rename ? 'argument card' : 'argument'}>
+    <div
+      ref={element}
+      class={rename ? 'argument card' : 'argument'}
+      onFocusIn={() => setHasFocus(true)}
+      onFocusOut={({ currentTarget, relatedTarget }) =>
+        setHasFocus(currentTarget.contains(relatedTarget as Node | null))
+      }
+    >
       {rename && (
         <div class="argument-name">
           <TextField
@@ -143,7 +151,7 @@ function Argument(props: Props & { readonly isNew: boolean; readonly onRemove: (
         ) : (
           label
         )}
-        <FieldActions field={field} onAct={() => focus('.argument-body')} />
+        <FieldActions field={field} fieldHasFocus={hasFocus} onAct={() => focus('.argument-body')} />
         {!rename && removal}
       </div>
       {isOpen && (

@@ -167,7 +167,10 @@ class Layout {
 
   private contentOf(place: Place, variant: Variant, draft: Draft | undefined): Content {
     if (variant.kind === 'list') return this.list(place, variant, draft);
-    if (!draft) return {};
+    if (!draft) {
+      const isMap = variant.kind === 'object' && variant.members.length === 0;
+      return isMap ? { add: this.object(place, variant, []).add } : {};
+    }
     if (variant.kind === 'object' && draft.kind === 'object') return this.object(place, variant, draft.members);
     if (variant.kind === 'text' || variant.kind === 'choice') return { value: draft };
     if (jsonOf(draft) === '') return {};
@@ -211,7 +214,7 @@ class Layout {
             : undefined,
         put: (next) => replace(at, { ...member, draft: next }),
         rename: (next) => replace(at, { name: next, draft, isNamedByUser: true }),
-        remove: () => replace(at),
+        remove: () => (members.length > 1 || declared.size > 0 ? replace(at) : put(undefined)),
       };
       names.add(name);
       fields.push([at, this.field(place, draft)]);
