@@ -35,6 +35,16 @@ export function setBreakpoints(editor: Editor, file: string, ...lines: number[])
   );
 }
 
+/** For one that is set while the server runs. */
+export async function breakpointIsBound(editor: Editor): Promise<void> {
+  await until('the breakpoint to be bound', () =>
+    editor.run(async ({ vscode, state }) => {
+      const asked = [...state.sessions].map((each) => each.getDebugProtocolBreakpoint(vscode.debug.breakpoints[0]));
+      return (await Promise.all(asked)).some((breakpoint) => breakpoint?.verified);
+    }),
+  );
+}
+
 /** Waits for the next stop, and resolves to its place as `file:line`. */
 export function nextStop(editor: Editor): Promise<string> {
   return until('a stop at a breakpoint', () =>
@@ -51,7 +61,9 @@ export async function goOn(editor: Editor): Promise<void> {
   await editor.run(({ state: { stop } }) => stop.session.customRequest('continue', { threadId: stop.threadId }));
 }
 
-/** Without the sessions that a debugger adds below them. */
+/** Without the sessions that a debugger adds below them, or the number that the editor adds while the last one ends. */
 export function sessionNames(editor: Editor): Promise<string[]> {
-  return editor.run(({ state }) => [...state.sessions].filter((each) => !each.parentSession).map(({ name }) => name));
+  return editor.run(({ state }) =>
+    [...state.sessions].filter((each) => !each.parentSession).map(({ name }) => name.replace(/ \d+$/, '')),
+  );
 }
