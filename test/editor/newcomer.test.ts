@@ -18,6 +18,15 @@ describe('a newcomer in a window with no folder', () => {
   after(() => npm.stop());
   const editor = useEditor({ folders: {}, homeFiles: { '.claude.json': {} }, env: { CLAUDE_CONFIG_DIR: '' } });
 
+  it('is offered no command that needs a server', async () => {
+    await editor.page.keyboard.press('F1');
+    await editor.page.keyboard.type('Patchbay: Server');
+    const palette = editor.page.locator('.quick-input-widget');
+    await palette.getByRole('option', { name: 'Patchbay: Add Server' }).waitFor();
+    assert.doesNotMatch(await palette.innerText(), /(Approve|Disable|Edit|Enable|Fix|Remove|Restart) Server/);
+    await editor.page.keyboard.press('Escape');
+  });
+
   it('has a sandboxed server in chat and in a terminal agent after six clicks', async () => {
     const { home } = editor.profile;
     writeFiles(home, { '.npmrc': npm.npmrc(join(home, 'npm-cache')) });
