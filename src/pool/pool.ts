@@ -1,13 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import type { ClientCapabilities, Root } from '@modelcontextprotocol/client';
-import { reapOrphans } from '../connection/process/orphans';
 import type { Answerer, ConnectionHost } from '../connection/types';
 import type { ServerKey } from '../contracts/identity';
 import { canonicalJson } from '../contracts/json';
 import type { Launch, Timeouts } from '../contracts/launch';
 import type { Log } from '../contracts/ports';
-import { messageOf, PatchbayError, type Problem } from '../contracts/problem';
+import { PatchbayError, type Problem } from '../contracts/problem';
 import { describeDenial } from '../contracts/sandbox';
 import { digest } from '../trust/digest';
 import { ServerMasks } from '../trust/redaction';
@@ -76,11 +75,9 @@ export class Pool {
   private readonly lineages = new Map<ServerKey, Lineage>();
 
   constructor(
-    private readonly host: ConnectionHost & { readonly log: Log },
+    private readonly host: ConnectionHost,
     private readonly vault: Vault,
-  ) {
-    reapOrphans(host.storageDirectory).catch((error: unknown) => host.log.warn(messageOf(error)));
-  }
+  ) {}
 
   masksOf(key: ServerKey): ServerMasks {
     return this.lineageOf(key).masks;

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { ConfigFiles } from '../config/files';
+import { reapOrphans } from '../connection/process/orphans';
+import { messageOf } from '../contracts/problem';
 import { StoredDocument } from '../storage/document';
 import { digest } from '../trust/digest';
 import { Vault } from '../trust/vault';
@@ -11,6 +13,7 @@ import { CLOSING, LiveWorkspace } from './workspace';
 
 /** One for each host process. */
 export function createCore(host: Host): Core {
+  reapOrphans(host.storageDirectory).catch((error: unknown) => host.log.warn(messageOf(error)));
   const vault = new Vault(host.storageDirectory, host.secrets, host.log, host.env);
   const context: HostContext = {
     host,
