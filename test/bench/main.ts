@@ -11,6 +11,7 @@ import { call } from './rows/call';
 import { largeResult } from './rows/largeResult';
 import { masking } from './rows/masking';
 import { onDemand } from './rows/onDemand';
+import { ownShare } from './rows/ownShare';
 import { sandbox } from './rows/sandbox';
 import { scale } from './rows/scale';
 import { ranking, search } from './rows/search';
@@ -20,6 +21,7 @@ import { trace } from './rows/trace';
 
 const ROWS: Record<string, Row> = {
   call,
+  'own-share': ownShare,
   start,
   search,
   ranking,
