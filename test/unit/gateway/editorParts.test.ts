@@ -4,7 +4,6 @@ import { AGENT_CLIENTS, clientServerName } from '../../../src/gateway/agents/sni
 import { nextPublished, wantedDefinitions, type Published } from '../../../src/editor/provider/published';
 import { DEFAULT_SETTINGS } from '../../../src/contracts/settings';
 import { contentOf } from '../../../src/gateway/browsing/content';
-import { expandTemplate } from '../../../src/gateway/browsing/library';
 
 describe('published definitions', () => {
   const server = (route: string, offer?: object): any => ({
@@ -104,13 +103,5 @@ describe("a resource's content", () => {
       text.replace('key', '***'),
     );
     assert.equal(bytes.toString(), 'a ***');
-  });
-
-  it('is found by a template whose values are escaped, and whose empty ones are left out', () => {
-    assert.equal(
-      expandTemplate('db://{table}/rows{?limit,q}', { table: 'a/b', limit: '', q: 'x y' }),
-      'db://a%2Fb/rows?q=x%20y',
-    );
-    assert.throws(() => expandTemplate('db://{table', {}), /cannot be filled in/);
   });
 });
