@@ -1,12 +1,13 @@
-// Makes 10,000 calls over 20 servers through the real workspace while it kills them 200 times. `npm run soak -- SEED`.
+// Calls servers from a window and from agents for minutes, while it kills both. `npm run soak -- [SEED] [SCALE]`.
 import { join } from 'node:path';
-import { run } from './lib/processes.mjs';
+import { envWithoutNpm, loopbackOnly, succeeds } from './lib/processes.mjs';
 import { installDependencies, main, ROOT } from './lib/project.mjs';
 import { useSandboxTools } from './lib/toolchain.mjs';
 
 await main(async () => {
   await installDependencies();
   await useSandboxTools();
-  const soak = join(ROOT, 'test', 'soak', 'soak.ts');
-  await run(process.execPath, ['--expose-gc', '--import', 'tsx', soak, ...process.argv.slice(2)], { cwd: ROOT });
+  const args = ['--expose-gc', '--import', 'tsx', join(ROOT, 'test', 'soak', 'soak.ts'), ...process.argv.slice(2)];
+  const hasPassed = await succeeds(...loopbackOnly(process.execPath, args), { cwd: ROOT, env: envWithoutNpm() });
+  process.exitCode = hasPassed ? 0 : 1;
 });
