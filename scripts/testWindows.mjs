@@ -9,7 +9,7 @@ import { envWithoutNpm, loopbackOnly, succeeds } from './lib/processes.mjs';
 import { installDependencies, main, ROOT } from './lib/project.mjs';
 import { windowsNode } from './lib/toolchain.mjs';
 
-/** The tests whose subject depends on the system. The README lists what they cover. */
+/** The tests whose subject depends on the system. docs/contributing.md lists what they cover. */
 const SUITE = [
   'test/unit/config',
   'test/unit/connection/processes.test.ts',
