@@ -49,7 +49,7 @@ export function noticesFor(
     notices.push({
       id: 'too-many-direct-tools',
       severity: 'warning',
-      message: `${direct} tools are offered directly. Above ${LIMITS.directTools} they crowd the model's context, and Copilot refuses more than 128. Move servers behind search, or switch tools off.`,
+      message: `${direct} tools are offered directly. Above ${LIMITS.directTools} they crowd the context of a model that does not defer tools by itself. Move servers behind search, or switch tools off.`,
       setting: 'patchbay.toolExposure',
     });
   }
