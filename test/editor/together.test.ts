@@ -24,7 +24,10 @@ function checked(text: string, answer: string): Note {
   return JSON.parse(answer);
 }
 
-(HAS_SANDBOX ? describe : describe.skip)('an included, overridden, sandboxed server with a key, in a worktree', () => {
+describe('an included, overridden, sandboxed server with a key, in a worktree', () => {
+  before(function () {
+    if (!HAS_SANDBOX) this.skip();
+  });
   const editor = useEditor({
     settings: { 'patchbay.terminalAgents': true },
     files: {
@@ -107,7 +110,7 @@ function checked(text: string, answer: string): Note {
 
   it('waits for approval of an override that was edited while the window was away', async () => {
     await editor.reload(() => editor.write(personalFile({ env: { MODE: 'edited' }, dev: { watch: 'server/**' } })));
-    assert.match(await call('unapproved'), /patchbay approve notes/);
+    await until('the reason', async () => (await call('unapproved')).includes('patchbay approve notes'));
     await editor.approveAll();
     await untilOffered();
     assert.equal((await note('approved')).mode, 'edited');

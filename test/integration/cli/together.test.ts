@@ -24,7 +24,10 @@ async function note(agent: TestClient) {
   return JSON.parse(answer);
 }
 
-(HAS_SANDBOX ? describe : describe.skip)('a sandboxed server of an agent in a worktree', () => {
+describe('a sandboxed server of an agent in a worktree', () => {
+  before(function () {
+    if (!HAS_SANDBOX) this.skip();
+  });
   const start = useMachines();
 
   async function startProject(notes: object = {}) {
