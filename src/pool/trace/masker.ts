@@ -1,8 +1,9 @@
 import { credentialsInArguments } from '../../config/nestedCredentials';
 import { yieldIfDue } from '../../contracts/async';
-import { CREDENTIAL_SHAPE, isCredentialKey } from '../../contracts/credentials';
+import { CREDENTIAL_SHAPE } from '../../contracts/credentials';
 import { isRecord } from '../../contracts/json';
 import { MASK, Redactor, redactJson, type ServerMasks } from '../../trust/redaction';
+import { maskMembers } from '../../trust/redaction/members';
 import { idOf, type Credential } from '../../trust/redaction/redactor';
 
 const SHAPES = new RegExp(CREDENTIAL_SHAPE, 'g');
@@ -46,15 +47,4 @@ export class Masker {
     const hasBlocks = Object.values(body.result).some((member) => Array.isArray(member) && member.length > 1);
     return hasBlocks ? { ...body, result: await this.masks.forCall().redactResult(body.result) } : body;
   }
-}
-
-/** A short password or a PIN cannot be searched for, but is masked where it is all of a value. */
-function maskMembers(value: unknown, credentials: ReadonlySet<string>, key = ''): unknown {
-  if (Array.isArray(value)) return value.map((item) => maskMembers(item, credentials, key));
-  if (isRecord(value))
-    return Object.fromEntries(
-      Object.entries(value).map(([name, item]) => [name, maskMembers(item, credentials, name)]),
-    );
-  if (!credentials.has(String(value).trim())) return value;
-  return typeof value === 'string' || key === 'value' || isCredentialKey(key) ? MASK : value;
 }
