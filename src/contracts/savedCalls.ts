@@ -12,7 +12,7 @@ export interface SavedCall {
   readonly fault?: string;
   /** `missing` if it has masks, and this machine does not have what they stand for; `exposed` if the file has one. */
   readonly credentials: 'none' | 'kept' | 'missing' | 'exposed';
-  /** `outdated` was chosen for other arguments or another tool, and is off. */
+  /** `outdated` was chosen for other arguments, another tool, or another command or origin, and is off. */
   readonly afterRestart: 'on' | 'off' | 'outdated';
 }
 

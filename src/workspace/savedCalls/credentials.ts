@@ -51,6 +51,7 @@ export async function readCredentials(
     : undefined;
 }
 
-function targetOf({ assessed }: WorkspaceServer): string | undefined {
+/** The command or origin that the server's calls go to. */
+export function targetOf({ assessed }: WorkspaceServer): string | undefined {
   return assessed.assessment?.prepared?.wanted.target;
 }

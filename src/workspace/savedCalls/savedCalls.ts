@@ -11,7 +11,7 @@ import type { WorkspaceContext } from '../context';
 import type { WorkspaceServer } from '../servers/server';
 import type { ServerSet } from '../servers/serverSet';
 import type { Rename } from '../types';
-import { encodeCredentials, holdsMask, readCredentials, slotOf, withoutCredentials } from './credentials';
+import { encodeCredentials, holdsMask, readCredentials, slotOf, targetOf, withoutCredentials } from './credentials';
 import type { CallsDocument, WrittenCall } from './document';
 import { CallsFile } from './file';
 import { RestartFollower } from './restarts';
@@ -23,6 +23,8 @@ interface KnownCall extends WrittenCall {
   /** Of its tool and arguments. Keyed, since one that was written by hand may hold a credential. */
   readonly content: string;
   readonly revision: string;
+  /** A digest of what it sends and where to: the user's choice to run it after restarts holds for that alone. */
+  readonly consent: string;
 }
 
 /** A change to one call: to its file, and to what this machine keeps for it. */
@@ -73,7 +75,7 @@ export class FiledCalls implements SavedCalls {
       const old = replaces === undefined ? undefined : await this.find(server, replaces);
       const name = old?.name ?? (await this.freeName(server, typed));
       const masked = withoutCredentials(args, server, this.set.all());
-      const next = await this.known({ name, toolName, args: masked });
+      const next = await this.known(server, { name, toolName, args: masked });
       const hasCredentials = canonicalJson(masked) !== canonicalJson(args);
       const credentials = hasCredentials ? await encodeCredentials(server, next.content, args) : undefined;
       return { old, next: { ...next, credentials }, edit: (document, id) => document.put(id, next) };
@@ -97,7 +99,7 @@ export class FiledCalls implements SavedCalls {
   }
 
   async setAfterRestart(key: ServerKey, revision: string, isOn: boolean): Promise<void> {
-    const server = this.set.get(key);
+    const server = await this.assessed(key);
     const call = await this.find(server, revision);
     await server.changeRecord((record) => withChoice(record, call.name, isOn ? call : undefined));
   }
@@ -168,13 +170,14 @@ export class FiledCalls implements SavedCalls {
       .catch((error: unknown) => {
         throw failure('config', `${file.path} cannot be used. ${messageOf(error)}`);
       });
-    return Promise.all(calls.map((call) => this.known(call)));
+    return Promise.all(calls.map((call) => this.known(server, call)));
   }
 
-  private async known(call: WrittenCall): Promise<KnownCall> {
+  private async known(server: WorkspaceServer, call: WrittenCall): Promise<KnownCall> {
     const hashKey = await this.context.vault.hashKey();
     const content = keyedDigest(hashKey, [call.toolName, call.args, call.fault]);
-    return { ...call, content, revision: keyedDigest(hashKey, [call.name, content]) };
+    const consent = keyedDigest(hashKey, [content, targetOf(server)]);
+    return { ...call, content, consent, revision: keyedDigest(hashKey, [call.name, content]) };
   }
 
   private async find(server: WorkspaceServer, revision: string): Promise<KnownCall> {
@@ -212,13 +215,13 @@ export class FiledCalls implements SavedCalls {
   }
 }
 
-function choiceOf({ afterRestart }: TrustRecord, { name, content }: KnownCall): SavedCall['afterRestart'] {
+function choiceOf({ afterRestart }: TrustRecord, { name, consent }: KnownCall): SavedCall['afterRestart'] {
   const chosen = afterRestart?.find(([chosenName]) => chosenName === name);
-  return !chosen ? 'off' : chosen[1] === content ? 'on' : 'outdated';
+  return !chosen ? 'off' : chosen[1] === consent ? 'on' : 'outdated';
 }
 
 /** Without a `call`, nothing of this name runs after a restart. */
 function withChoice(record: TrustRecord, name: string, call?: KnownCall): TrustRecord {
   const others = (record.afterRestart ?? []).filter(([chosenName]) => chosenName !== name);
-  return { ...record, afterRestart: call ? [...others, [name, call.content]] : others };
+  return { ...record, afterRestart: call ? [...others, [name, call.consent]] : others };
 }

@@ -275,6 +275,18 @@ describe('saved calls', () => {
       );
     });
 
+    it('must be chosen again once the server runs something else', async () => {
+      const { window, key, saved, server, save, call } = await open();
+      await save('a', {});
+      await saved.setAfterRestart(key, (await call('a')).revision, true);
+      await window.write({ notes: { ...server.entry, env: { LEVEL: 'warn' } } });
+      await window.approveAll();
+      assert.equal((await call('a')).afterRestart, 'on');
+      await window.write({ notes: stdioServer().entry });
+      await window.approveAll();
+      assert.equal((await call('a')).afterRestart, 'outdated');
+    });
+
     it("stay chosen through the user's own update and rename, and not past a deletion", async () => {
       const { key, saved, save, update, call } = await open();
       await save('a', { text: 'one' });

@@ -101,7 +101,8 @@ function CallForm({ serverKey, call }: Props): JSX.Element {
       />
       {afterRestart === 'outdated' && (
         <Banner severity="warning">
-          This call has changed in its file, so it no longer runs after restarts. Read it, and tick the box again.
+          This call, or its server's command or address, has changed, so it no longer runs after restarts. Read it, and
+          tick the box again.
         </Banner>
       )}
       {credentials === 'missing' && (
