@@ -45,12 +45,16 @@ export class CallsDocument {
     const calls = this.objectAt(callsAt(id), "A server's calls must be an object, with a member for each name.");
     const entries = new Map(propertiesOf(calls).map(({ key, value }) => [key, exactValueOf(value, this.text)]));
     return [...entries].map(([name, entry]) => {
-      const { tool, arguments: args = {} } = isRecord(entry) ? entry : {};
+      const { tool, arguments: args, ...others } = isRecord(entry) ? entry : {};
       if (typeof tool !== 'string' || tool === '') {
         return { name, toolName: '', args: {}, fault: 'Its entry needs "tool", the name of the tool to call.' };
       }
       if (isRecord(args)) return { name, toolName: tool, args };
-      return { name, toolName: tool, args: {}, fault: 'Its "arguments" must be an object.' };
+      const bare = { name, toolName: tool, args: {} };
+      if (args !== undefined) return { ...bare, fault: 'Its "arguments" must be an object.' };
+      // Sent without its "args" or "params", it could do something else than its author meant.
+      const isMisnamed = Object.values(others).some(isRecord);
+      return isMisnamed ? { ...bare, fault: 'It has no "arguments". Rename the member that holds them.' } : bare;
     });
   }
 

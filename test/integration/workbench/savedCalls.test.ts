@@ -104,6 +104,28 @@ describe('saved calls', () => {
       });
     }
 
+    it('are read and changed in the encoding that they were saved in', async () => {
+      const { path, save, sent } = await open();
+      const before =
+        '\uFEFF// Ours\r\n{"version":1,"servers":{"notes":{"a":{"tool":"echo","arguments":{"text":"ü"}},}}}';
+      for (const encoding of ['utf8', 'utf16le'] as const) {
+        writeFileSync(path, before, encoding);
+        await save('b', {});
+        assert.deepEqual([await sent('a'), await sent('b')], [{ text: 'ü' }, {}]);
+        assert.match(readFileSync(path, encoding), /^\uFEFF\/\/ Ours\r\n/);
+      }
+    });
+
+    it('are not taken for calls without arguments if those have another name', async () => {
+      const { path, calls } = await open();
+      const notes = { slip: { tool: 'echo', args: { text: 'hi' } }, bare: { tool: 'echo', note: 'Needs nothing' } };
+      writeFileSync(path, JSON.stringify({ version: 1, servers: { notes } }));
+      assert.deepEqual(
+        (await calls()).map(({ fault }) => fault),
+        ['It has no "arguments". Rename the member that holds them.', undefined],
+      );
+    });
+
     it('are not lost to one bad entry, or to arguments that are nested too deep', async () => {
       const { path, calls, save } = await open();
       writeFileSync(path, '{"version":1,"servers":{"notes":{"bad":7,"good":{"tool":"echo"}}}}');
