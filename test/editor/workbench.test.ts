@@ -133,7 +133,7 @@ describe('the workbench', () => {
     await view.getByRole('row', { name: /^add_note \d+$/ }).waitFor();
     await assertAccessible();
     await editor.screenshot('workbench-check');
-    notes.update({ tools: [TOOLS[0]] });
+    notes.update({ tools: [{ ...(TOOLS[0] as object), outputSchema: { type: 'object', required: ['id'] } }] });
     await button('Check: Nothing found').waitFor();
   });
 
@@ -146,6 +146,12 @@ describe('the workbench', () => {
     await button('Run Groceries').click();
     assert.deepEqual(await received(5), { title: 'Eggs', password: PASSWORD });
     assert.deepEqual(await editor.leaksOf(PASSWORD), []);
+  });
+
+  it("says in a saved call's row that its result breaks the output schema", async () => {
+    await button(/^Groceries Breaks its schema/).waitFor();
+    await assertAccessible();
+    await editor.screenshot('workbench-breach');
   });
 
   it('follows a hand edit, which loses the credential and the place after restarts', async () => {

@@ -114,5 +114,6 @@ function markOf({ fault }: SavedCall, run: Run | undefined): [icon: string, tone
   if (run.state === 'running') return ['sync', 'muted', 'Running'];
   if (run.state === 'failed' && run.problem.kind === 'cancelled') return ['circle-slash', 'muted', 'Cancelled'];
   if (run.state === 'failed' || run.answer.result.isError) return ['error', 'tone-error', 'Failed'];
+  if (run.answer.outputCheck?.verdict === 'breaks') return ['warning', 'tone-warning', 'Breaks its schema'];
   return ['pass', 'tone-success', 'Done'];
 }
