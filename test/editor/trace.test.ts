@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import type { FrameLocator } from 'playwright-core';
 import { TRACE_LIMITS } from '../../src/contracts/trace';
-import { stdioServer } from '../support/servers';
+import { protect } from '../support/oauth';
+import { startOidcProvider } from '../support/oidcProvider';
+import { startHttpServer, stdioServer } from '../support/servers';
 import { until, useEditor } from './support';
 import { seriousViolations } from './support/accessibility';
 
@@ -16,6 +18,8 @@ describe('the trace in a workbench', () => {
     env: { TRACE_KEY: SECRET },
   });
   let page: FrameLocator;
+  const stops: (() => unknown)[] = [];
+  after(() => Promise.all(stops.map((stop) => stop())));
 
   const trace = () => page.getByRole('region', { name: 'Trace' });
   const list = () => trace().getByRole('listbox', { name: 'Messages' });
@@ -170,5 +174,48 @@ describe('the trace in a workbench', () => {
     page = await editor.workbench('demo');
     await button('Pause Trace').waitFor();
     assert.equal(await row('tools/call').count(), 0);
+  });
+
+  it("shows a remote server's HTTP statuses and sign-in steps, without their credentials", async () => {
+    const client = { client_id: 'robot', client_secret: SECRET, grant_types: ['client_credentials'] };
+    const provider = await startOidcProvider([{ ...client, response_types: [], redirect_uris: [] }]);
+    const upstream = await startHttpServer();
+    const { url, close } = await protect(upstream.url, provider);
+    stops.push(close, provider.close, () => upstream.stop());
+    const oauth = {
+      grantType: 'client_credentials',
+      clientId: 'robot',
+      clientSecret: '${env:TRACE_KEY}',
+      scopes: ['mcp'],
+    };
+    await editor.command('workbench.action.closeAllEditors');
+    editor.write({ '.patchbay/mcp.json': { version: 3, mcpServers: { remote: { url, oauth } } } });
+    await editor.server('remote', 'needs-approval');
+    page = await editor.workbench('remote');
+    await button('Pause Trace').waitFor();
+    await editor.approveAll();
+    await row(/^Received answer: tools\/list .*HTTP 200/).waitFor();
+    // Only the rows in sight exist.
+    await filter().fill('401');
+    await row(/^Received HTTP, error: .*HTTP 401/)
+      .first()
+      .click();
+    await message().getByText('resource_metadata').waitFor();
+    await editor.screenshot('trace-remote-refusal');
+    await filter().fill('sign-in');
+    await row(/^Received sign-in step: Sign-in: token .*HTTP 200/).click();
+    await message().getByText('"access_token": "[redacted]"').waitFor();
+    const sent = JSON.stringify(await editor.webviewMessages());
+    assert.ok(![SECRET, ...provider.accessTokens].some((value) => sent.includes(value)));
+    for (const [theme, width] of [
+      ['light', 1400],
+      ['dark', 400],
+    ] as const) {
+      await editor.setTheme(theme);
+      await editor.page.setViewportSize({ width, height: 800 });
+      await trace().scrollIntoViewIfNeeded();
+      assert.deepEqual(await seriousViolations(page), []);
+      await editor.screenshot(`trace-remote-${theme}`);
+    }
   });
 });
