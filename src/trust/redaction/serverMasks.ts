@@ -2,6 +2,7 @@ import type { Redact } from '../../contracts/ports';
 import { MASK } from '../../contracts/text';
 import type { PassedCredential } from './forms';
 import { redactJson } from './json';
+import { maskMembers } from './members';
 import { idOf, Redactor, redactWith, type Credential } from './redactor';
 import { redactResult } from './result';
 
@@ -98,7 +99,10 @@ export class ServerMasks {
     const values = new Set(passed.map(({ value }) => value));
     return {
       redact,
-      redactArguments: (args) => redactJson(args, (text) => (values.has(text.trim()) ? MASK : redact(text))),
+      redactArguments: <T>(args: T): T => {
+        const masked = redactJson(args, (text) => (values.has(text.trim()) ? MASK : redact(text)));
+        return values.size > 0 ? (maskMembers(masked, values) as T) : masked;
+      },
       redactResult: (result) => redactResult(result, redactors),
     };
   }

@@ -203,6 +203,17 @@ describe('saved calls', () => {
       assert.deepEqual(await (await benchOf(await window.reopen())).sent('a'), args);
     });
 
+    it('keep one that is a number out of the file and of Activity, and send it as a number', async () => {
+      const { window, save, sent, text } = await open();
+      const args = { login: { password: 4829173 }, count: 12 };
+      await save('a', args);
+      const masked = { login: { password: '[redacted]' }, count: 12 };
+      assert.deepEqual(JSON.parse(text()).servers.notes.a.arguments, masked);
+      assert.deepEqual(await sent('a'), args);
+      const { id } = await window.call('notes', 'echo', args);
+      assert.deepEqual(window.workspace.activity.details(id)?.arguments, masked);
+    });
+
     it("keep them through the user's edits, and delete them with the call", async () => {
       const { window, key, saved, save, update, call, sent } = await open();
       await save('a', { text: 'one', token: TOKEN });
