@@ -14,6 +14,7 @@ import { fingerprint } from './secrets';
 const MAX_APPROVALS = 200;
 const RECENT_APPROVALS = 8;
 const UNCONFINED = 'It is no longer sandboxed, so it can read your files and reach any host.';
+const WAIVED = 'You have let it run without its sandbox on this machine, so the limits below do not apply.';
 
 export interface Wanted extends Approval {
   /** The `configHash` with the open folder in it, as approvals that are already stored may have it. */
@@ -109,16 +110,20 @@ export function describeApproval(
   candidate: Candidate,
   wanted: Approval,
   record: TrustRecord,
+  mayBeWaived = false,
 ): Omit<ApprovalRequest, 'label'> {
+  // A waiver outlasts a changed secret, which asks for approval again.
+  const isWaived = mayBeWaived && record.unconfined === wanted.configHash;
   const previous = record.approvals.find(({ context }) => context === wanted.context) ?? record.approvals[0];
   return {
     key: candidate.key,
     hash: wanted.hash,
-    ...leadWith(candidate, wanted.facts),
+    ...leadWith(candidate, wanted.facts, isWaived),
     changes: previous ? changesBetween(previous, wanted) : [],
     warnings: [
       ...movedSecrets(candidate, wanted, previous),
       ...(isSandboxed(previous) && !isSandboxed(wanted) && candidate.described.kind === 'stdio' ? [UNCONFINED] : []),
+      ...(isWaived ? [WAIVED] : []),
       ...hiddenParts(wanted),
       ...exposedCredentials(candidate, wanted),
     ],

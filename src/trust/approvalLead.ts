@@ -19,6 +19,7 @@ const LONG_PATH = 16;
 export function leadWith(
   { described, context }: Candidate,
   facts: ApprovalRequest['facts'],
+  isWaived: boolean,
 ): Pick<ApprovalRequest, 'lead' | 'facts' | 'folds'> {
   const rank = (name: string): number => [...WEIGHTIEST_FIRST, /^/].findIndex((pattern) => pattern.test(name));
   const known: PathFold[] = [
@@ -28,7 +29,7 @@ export function leadWith(
   const lead =
     described.kind === 'remote'
       ? 'Whatever a model passes to its tools goes to this address.'
-      : described.sandbox
+      : described.sandbox && !isWaived
         ? 'This program runs in a sandbox.'
         : 'This program runs as you, with no sandbox: it can read and change your files, and reach any host.';
   return {

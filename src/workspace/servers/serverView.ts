@@ -136,7 +136,15 @@ export class ServerView {
       approval:
         condition.state === 'needs-approval' && prepared
           ? withProvenance(
-              { ...describeApproval(prepared.candidate, prepared.wanted, assessed.record), label },
+              {
+                ...describeApproval(
+                  prepared.candidate,
+                  prepared.wanted,
+                  assessed.record,
+                  !this.facts.settings.requireSandbox,
+                ),
+                label,
+              },
               provenance,
             )
           : undefined,

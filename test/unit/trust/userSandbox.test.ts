@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { serverKey, USER_SCOPE_ID } from '../../../src/contracts/identity';
-import { approvalFor, findApproval, withApproval } from '../../../src/trust/approval';
+import { approvalFor, describeApproval, findApproval, withApproval } from '../../../src/trust/approval';
 import type { Candidate } from '../../../src/trust/candidate';
 import { keyedDigest } from '../../../src/trust/digest';
 import { EMPTY_RECORD } from '../../../src/trust/record';
@@ -21,6 +21,14 @@ describe("the approval of a user's sandboxed server", () => {
     const record = withApproval(EMPTY_RECORD, wanted('/a'));
     assert.ok(findApproval(record, wanted('/b')) && findApproval(record, wanted()));
     assert.equal(findApproval(withApproval(EMPTY_RECORD, wanted('/a', ['/a'])), wanted('/b', ['/b'])), undefined);
+  });
+
+  it('promises no sandbox that the user has waived', () => {
+    const record = { ...EMPTY_RECORD, unconfined: wanted('/a').configHash };
+    const waived = describeApproval(candidate('/b'), wanted('/b'), record, true);
+    assert.match(`${waived.warnings.join()} ${waived.lead}`, /without its sandbox.*with no sandbox/);
+    const required = describeApproval(candidate('/b'), wanted('/b'), record, false);
+    assert.deepEqual([required.warnings, required.lead], [[], 'This program runs in a sandbox.']);
   });
 
   it('still holds in its folder if it was stored with that in its hash', () => {
