@@ -1,3 +1,4 @@
+import type { Severity } from '../contracts/check';
 import type { ReportStep } from '../contracts/status';
 import type { ServerOutput } from './process/output';
 import type { Task } from './tasks/task';
@@ -10,7 +11,7 @@ export interface Attempt {
   readonly report: ReportStep;
   readonly output: ServerOutput;
   /** Collects how the server departs from the protocol. */
-  readonly slips: Set<string>;
+  readonly slips: Map<string, Severity>;
   /** The link's running tasks, which outlive a connection. */
   readonly tasks: Set<Task>;
   /** The revision that a watched server spoke before its restart, which spares a probe. */

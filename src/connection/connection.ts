@@ -1,5 +1,6 @@
 import type { CallToolResult, ServerCapabilities } from '@modelcontextprotocol/client';
 import { abortable } from '../contracts/async';
+import type { Severity } from '../contracts/check';
 import { Emitter, type Disposable } from '../contracts/events';
 import { OWN_LOG_LEVEL } from '../contracts/logLevels';
 import { problemOf, type Problem } from '../contracts/problem';
@@ -63,7 +64,7 @@ export class LiveConnection implements Connection {
   constructor(
     private readonly session: ClientSession,
     tasks: Set<Task>,
-    readonly slips: ReadonlySet<string>,
+    readonly slips: ReadonlyMap<string, Severity>,
   ) {
     this.ended = session.ended;
     this.logRate = new LogRate(session.options.log);

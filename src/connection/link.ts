@@ -102,7 +102,7 @@ export class Link {
         options: this.options,
         signal,
         output: this.output,
-        slips: new Set(),
+        slips: new Map(),
         tasks: this.tasks,
         spoken: this.isWatched ? this.spoken : undefined,
         report: (step) => {

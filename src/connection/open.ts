@@ -137,6 +137,7 @@ function connectRemote(launch: RemoteLaunch, attempt: Attempt): Promise<LiveConn
           const connection = await handshake(channel, { mode: 'legacy' }, attempt, signal);
           note(
             'fails when it is asked for revision 2026-07-28, so Patchbay speaks an older one. "protocol": "legacy" skips the question',
+            'warning',
           );
           return connection;
         },

@@ -12,6 +12,7 @@ import type {
   ServerCapabilities,
   Tool,
 } from '@modelcontextprotocol/client';
+import type { Severity } from '../contracts/check';
 import type { Disposable, Event } from '../contracts/events';
 import type { ServerKey } from '../contracts/identity';
 import type { KeySource, Launch, StdioLaunch, Timeouts } from '../contracts/launch';
@@ -79,7 +80,7 @@ export interface Connection {
   readonly listing: ToolListing;
   readonly warnings: readonly ServerWarning[];
   /** How the server has departed from the protocol so far, each as the rest of a sentence about it. */
-  readonly slips: ReadonlySet<string>;
+  readonly slips: ReadonlyMap<string, Severity>;
   /** From a call for which the server refused its key, until a call succeeds. */
   readonly refusal?: Problem;
   readonly onNotification: Event<ServerNotification>;

@@ -1,6 +1,8 @@
+/** An `error` breaks in some client; a `warning` may, or costs much. */
+export type Severity = 'error' | 'warning';
+
 export interface CheckFinding {
-  /** An `error` breaks in some client; a `warning` may, or costs much. */
-  readonly severity: 'error' | 'warning';
+  readonly severity: Severity;
   readonly code: 'dropped' | 'schema' | 'name' | 'description' | 'stdout' | 'protocol' | 'listing' | 'cost';
   /** Missing if it concerns the whole server. */
   readonly tool?: string;

@@ -146,7 +146,7 @@ export const FORMATS = {
       earlierSampling: z.optional(listOf(text)),
       /** The `configHash` that may run without its sandbox on this machine. */
       unconfined: optionalText,
-      /** The saved calls that the user lets run after each restart: each one's name, and a digest of what it sends. */
+      /** The saved calls that the user lets run after each restart: each one's name, and a digest of what it sends where. */
       afterRestart: z.optional(pairs),
       /** Here so that it follows a rename, and goes with the server. */
       origin: z.optional(z.object({ source: optionalText, name: text, digests: pairs })),

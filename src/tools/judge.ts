@@ -10,6 +10,7 @@ import type { JudgedTools, UsableTool } from './types';
 
 type Listed = { readonly name: string } & Partial<Record<keyof Tool, unknown>>;
 
+export const NO_DESCRIPTION = 'It had no description, so its name stands in.';
 const HINTS = ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'];
 
 /** Repairs each tool or withholds it with a reason. No tool affects another. */
@@ -39,7 +40,7 @@ export async function judgeTools(tools: readonly Listed[]): Promise<JudgedTools>
 function describe(
   tool: Listed,
   name: string,
-  { schema: inputSchema, repairs, places, whole }: RepairedSchema,
+  { schema: inputSchema, repairs, details, whole }: RepairedSchema,
 ): UsableTool {
   const outputSchema = isTyped(tool.outputSchema) ? tool.outputSchema : undefined;
   const title = textOf(tool.title);
@@ -59,14 +60,14 @@ function describe(
     },
     repairs: [...repairs, ...notesOn(tool)],
     ...((whole ?? outputSchema) && { written: { inputSchema: whole, outputSchema } }),
-    places,
+    repairDetails: details,
     appOnly: Array.isArray(visibility) && !visibility.includes('model'),
     tokens: estimateTokens(JSON.stringify({ name, description, inputSchema })),
   };
 }
 
 function* notesOn({ description, outputSchema }: Listed): Iterable<string> {
-  if (textOf(description) === undefined) yield 'It had no description, so its name stands in.';
+  if (textOf(description) === undefined) yield NO_DESCRIPTION;
   if (outputSchema !== undefined && !isTyped(outputSchema)) {
     yield 'Its output schema has no type, and is ignored.';
   }

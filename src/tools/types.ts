@@ -1,4 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/client';
+import type { RepairDetails } from './schema/rewrite';
 import type { Schema } from './schema/schema';
 
 export interface UsableTool {
@@ -9,8 +10,7 @@ export interface UsableTool {
   readonly repairs: readonly string[];
   /** As the server wrote them, where the copy leaves something out: for forms and checks, and never for a model. */
   readonly written?: { readonly inputSchema?: Schema; readonly outputSchema?: Schema };
-  /** Where in the input schema a repair was made, as JSON pointers. */
-  readonly places?: ReadonlyMap<string, ReadonlySet<string>>;
+  readonly repairDetails?: ReadonlyMap<string, RepairDetails>;
   readonly appOnly: boolean;
   readonly tokens: number;
 }

@@ -201,7 +201,7 @@ export class LiveWorkspace implements Workspace {
   async check(key: ServerKey): Promise<CheckReport | undefined> {
     const facts = this.set.find(key)?.view.facts;
     const slips = this.set.find(key)?.lease?.instance.connection?.slips ?? [];
-    const shown = [...slips].map((slip) => this.redact(key, slip));
+    const shown = [...slips].map(([slip, severity]) => [this.redact(key, slip), severity] as const);
     return facts && (await import('./check/report')).checkReport(facts, shown);
   }
 

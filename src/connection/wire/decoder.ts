@@ -58,7 +58,8 @@ export class Decoder {
     this.trace(parsed, text);
     if (json === undefined)
       this.note('writes NaN or Infinity, which JSON does not have. They are passed on as strings');
-    if (text.includes('\uFFFD')) this.note('sends text with U+FFFD in it, which stands for bytes that are not UTF-8');
+    if (text.includes('\uFFFD'))
+      this.note('sends text with U+FFFD in it, which stands for bytes that are not UTF-8', 'warning');
     this.isInBrokenAnswer = false;
     return values.map((value) => this.match(toStrictMessage(this.withMendedResult(value), this.note)));
   }

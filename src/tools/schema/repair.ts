@@ -2,7 +2,7 @@ import { yieldIfDue } from '../../contracts/async';
 import type { Tool } from '@modelcontextprotocol/client';
 import { isRecord } from '../../contracts/json';
 import { typeNamed } from './keywords';
-import { holdsSchemas, InliningTooLarge, Rewrite } from './rewrite';
+import { holdsSchemas, InliningTooLarge, Rewrite, type RepairDetails } from './rewrite';
 import { flattenRoot, REFUSED_AT_ROOT } from './root';
 import { UnusableSchema, type Schema } from './schema';
 
@@ -15,8 +15,8 @@ export interface RepairedSchema {
   readonly repairs: readonly string[];
   /** The original, if the copy says less: a reference was cut, or the top was flattened. */
   readonly whole?: Schema;
-  /** As JSON pointers, for the repairs that can be anywhere in a schema. */
-  readonly places?: ReadonlyMap<string, ReadonlySet<string>>;
+  /** For the repairs that can be anywhere in a schema. The others mend errors. */
+  readonly details?: ReadonlyMap<string, RepairDetails>;
 }
 
 /** The copy of an input schema that the editor and model providers accept. Throws `UnusableSchema` if there is none. */
@@ -43,7 +43,7 @@ export async function repairSchema(input: unknown): Promise<RepairedSchema> {
       const inlined = rewrite.schema(input);
       const schema = flattenRoot(inlined, rewrite.repairs) as Tool['inputSchema'];
       const saysLess = rewrite.hasCut || REFUSED_AT_ROOT.some((keyword) => keyword in inlined);
-      return { schema, repairs: [...rewrite.repairs], places: rewrite.places, ...(saysLess && { whole: input }) };
+      return { schema, repairs: [...rewrite.repairs], details: rewrite.details, ...(saysLess && { whole: input }) };
     } catch (error) {
       if (!(error instanceof InliningTooLarge)) throw error;
     }

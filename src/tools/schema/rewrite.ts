@@ -1,3 +1,4 @@
+import type { Severity } from '../../contracts/check';
 import { stringifyExact } from '../../contracts/exactJson';
 import { holdsExactNumber } from '../../contracts/exactNumber';
 import { isRecord } from '../../contracts/json';
@@ -32,6 +33,13 @@ export function holdsSchemas(keyword: string): boolean {
 
 export class InliningTooLarge extends Error {}
 
+export interface RepairDetails {
+  /** A `warning` for what is valid JSON Schema, or what most clients take as it is. */
+  readonly severity: Severity;
+  /** As JSON pointers into the server's schema. */
+  readonly places: ReadonlySet<string>;
+}
+
 export interface InliningLimits {
   /** How many references may be open inside each other. */
   readonly nesting: number;
@@ -42,8 +50,7 @@ export interface InliningLimits {
 export class Rewrite {
   readonly repairs = new Set<string>();
   hasCut = false;
-  /** Where each repair was made, as JSON pointers into the server's schema. */
-  readonly places = new Map<string, Set<string>>();
+  readonly details = new Map<string, RepairDetails & { readonly places: Set<string> }>();
   private place = '#';
   private readonly references: References;
   private readonly open: unknown[];
@@ -65,7 +72,8 @@ export class Rewrite {
     for (const [keyword, item] of Object.entries(this.modernize(value))) {
       if (DROPPED.has(keyword)) continue;
       const mended = this.keyword(keyword, item, depth + 1);
-      if (mended === undefined) this.note(`Left out an invalid "${keyword}".`);
+      if (mended === undefined)
+        this.note(`Left out an invalid "${keyword}".`, keyword === '$schema' ? 'warning' : 'error');
       else entries.push([keyword, mended]);
     }
     const own = this.spellOut(Object.fromEntries(entries));
@@ -76,9 +84,10 @@ export class Rewrite {
     return { ...schema, items: {} };
   }
 
-  private note(repair: string): void {
+  private note(repair: string, severity: Severity = 'error'): void {
     this.repairs.add(repair);
-    this.places.set(repair, (this.places.get(repair) ?? new Set<string>()).add(this.place));
+    const places = this.details.get(repair)?.places ?? new Set<string>();
+    this.details.set(repair, { severity, places: places.add(this.place) });
   }
 
   private schemaAt(place: string, value: unknown, depth: number): Schema {
@@ -97,7 +106,7 @@ export class Rewrite {
   private spellOut(schema: Schema): Schema {
     const long = COPIED_BY_MODELS.filter((keyword) => holdsExactNumber(schema[keyword]));
     if (long.length === 0) return schema;
-    this.note('Repeated long numbers in a description, since the editor rounds them.');
+    this.note('Repeated long numbers in a description, since the editor rounds them.', 'warning');
     const digits = long.map((keyword) => `${keyword} ${stringifyExact(schema[keyword])}`).join(', ');
     const lead = typeof schema.description === 'string' ? `${schema.description} ` : '';
     return { ...schema, description: `${lead}Exact digits: ${digits}.` };
@@ -151,13 +160,13 @@ export class Rewrite {
     const target = this.references.resolve(reference);
     if (this.open.includes(target) || this.open.length > this.limits.nesting || depth > INLINE_DEPTH) {
       this.hasCut = true;
-      this.note('Cut a "$ref" that was recursive or too large: any value is accepted there.');
+      this.note('Cut a "$ref" that was recursive or too large: any value is accepted there.', 'warning');
       const type = isRecord(target) ? typeNamed(target.type) : undefined;
       return type === undefined ? {} : { type };
     }
     this.inlinedCharacters += JSON.stringify(target).length;
     if (this.inlinedCharacters > this.limits.characters) throw new InliningTooLarge();
-    this.note('Inlined "$ref".');
+    this.note('Inlined "$ref".', 'warning');
     this.open.push(target);
     const inlined = this.schemaAt(reference, target, depth);
     this.open.pop();

@@ -1,23 +1,19 @@
-import type { CheckFinding, CheckReport } from '../../contracts/check';
+import type { CheckFinding, CheckReport, Severity } from '../../contracts/check';
 import { LIMITS } from '../../contracts/limits';
 import type { ServerWarning } from '../../contracts/status';
 import { count } from '../../contracts/text';
+import { NO_DESCRIPTION } from '../../tools/judge';
 import type { UsableTool } from '../../tools/types';
 import type { ServerFacts } from '../servers/serverView';
 
 const COSTLY_TOOL_TOKENS = 1_000;
 const COSTLY_SERVER_TOKENS = 20_000;
 const SHOWN_PLACES = 20;
-/** Repairs of what is valid JSON Schema, and what most clients take as it is. */
-const OF_VALID_SCHEMA = /^(?:Inlined|Cut a|Repeated long numbers|Left out an invalid "\$schema")/;
-/** What the protocol allows, or may be the server's data. */
-const OF_HARMLESS_SLIP = /U\+FFFD|^fails when it is asked for revision/;
-const OF_DESCRIPTION = /^It had no description/;
 
 /** Missing until the server has listed its tools. */
 export function checkReport(
   { placement: { label }, known, warnings }: ServerFacts,
-  slips: readonly string[] = [],
+  slips: readonly (readonly [string, Severity])[],
 ): CheckReport | undefined {
   if (!known) return undefined;
   const { usable, withheld } = known.list;
@@ -28,7 +24,7 @@ export function checkReport(
   const tokens = tools.reduce((sum, tool) => sum + tool.tokens, 0);
   const findings: CheckFinding[] = [
     ...warnings.flatMap(findingsInWarning),
-    ...slips.map((slip) => (OF_HARMLESS_SLIP.test(slip) ? warning : error)('protocol', `The server ${slip}.`)),
+    ...slips.map(([slip, severity]) => ({ error, warning })[severity]('protocol', `The server ${slip}.`)),
     ...withheld.map(({ name, reason }) => error('dropped', `Patchbay drops this tool. ${reason}`, name)),
     ...usable.flatMap((tool) => [...findingsInName(tool.toolName), ...findingsInRepairs(tool)]),
     ...findingsInCosts(tools, tokens),
@@ -65,13 +61,14 @@ function findingsInName(name: string): CheckFinding[] {
   return findings;
 }
 
-function findingsInRepairs({ toolName, repairs, places }: UsableTool): CheckFinding[] {
+function findingsInRepairs({ toolName, repairs, repairDetails }: UsableTool): CheckFinding[] {
   return repairs.map((repair) => {
-    if (OF_DESCRIPTION.test(repair)) {
+    if (repair === NO_DESCRIPTION) {
       return warning('description', 'It has no description, so a model must guess when to use it.', toolName);
     }
-    const finding = OF_VALID_SCHEMA.test(repair) ? warning : error;
-    const all = [...(places?.get(repair) ?? [])];
+    const { severity = 'error', places = [] } = repairDetails?.get(repair) ?? {};
+    const finding = { error, warning }[severity];
+    const all = [...places];
     const more = all.length > SHOWN_PLACES ? ` These are the first ${SHOWN_PLACES} of ${all.length} places.` : '';
     return {
       ...finding('schema', `Its schema needs a repair that other clients may not make. ${repair}${more}`, toolName),

@@ -68,6 +68,13 @@ describe('the check report', () => {
     assert.match(await messages(), /answers a call with bare data/);
   });
 
+  it('only warns of what the protocol allows, or most clients take', async () => {
+    const tools = [{ ...tool('odd', {}, { $schema: 7 }), description: 'A \uFFFD.' }];
+    assert.deepEqual(await findingsOf({ tools }), ['warning protocol -', 'warning schema odd #']);
+    const wire = { 'tools/list': '{"id":$ID,"result":$RESULT}' };
+    assert.deepEqual(await findingsOf({ tools: ['echo'], wire }), ['error protocol -']);
+  });
+
   it('warns of what costs too much', async () => {
     const tools = [{ ...tool('wordy'), description: 'word '.repeat(20_000) }];
     assert.deepEqual(await findingsOf({ tools, toolCount: 80 }), [
