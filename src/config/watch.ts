@@ -53,8 +53,9 @@ function watchPath(
   };
 
   arm();
-  // Network drives and container mounts send no events, and the system's watches can run out.
-  fs.watchFile(path, { interval: POLL_MS, persistent: false }, changed);
+  // Network drives and container mounts send no events, and the system's watches can run out. Any number of agents'
+  // workspaces may listen to one file.
+  fs.watchFile(path, { interval: POLL_MS, persistent: false }, changed).setMaxListeners(0);
   return {
     dispose() {
       fs.unwatchFile(path, changed);
