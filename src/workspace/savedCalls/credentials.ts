@@ -4,6 +4,7 @@ import { MASK } from '../../contracts/text';
 import { decodeStored, encodeStored } from '../../storage/document';
 import { digest } from '../../trust/digest';
 import { redactJson } from '../../trust/redaction';
+import { maskNumbers } from '../../trust/redaction/members';
 import type { WorkspaceServer } from '../servers/server';
 import type { Arguments } from './types';
 
@@ -16,7 +17,7 @@ export function withoutCredentials(
   // A secret that is too short to be told from ordinary text still counts where it is a whole value.
   const secrets = new Set([...(server.assessed.assessment?.secrets.values() ?? [])].map((secret) => secret?.value));
   const masked = server.masks.forCall(credentialsInArguments(args)).redactArguments(args);
-  return redactJson(masked, (text) =>
+  return redactJson(maskNumbers(masked, secrets) as Arguments, (text) =>
     secrets.has(text) ? MASK : all.reduce((rest, { masks }) => masks.redactOwn(rest), text),
   );
 }

@@ -214,6 +214,15 @@ describe('saved calls', () => {
       assert.deepEqual(window.workspace.activity.details(id)?.arguments, masked);
     });
 
+    it('keep a short stored secret out of the file, also as a number under a harmless name', async () => {
+      const { window, key, save, sent, text } = await open({}, { env: { PIN: '${secret:pin}' } });
+      await window.workspace.edits.setSecret(key, 'pin', '4711');
+      const args = { codes: [4711, '4711', 47] };
+      await save('a', args);
+      assert.deepEqual(JSON.parse(text()).servers.notes.a.arguments, { codes: ['[redacted]', '[redacted]', 47] });
+      assert.deepEqual(await sent('a'), args);
+    });
+
     it("keep them through the user's edits, and delete them with the call", async () => {
       const { window, key, saved, save, update, call, sent } = await open();
       await save('a', { text: 'one', token: TOKEN });
