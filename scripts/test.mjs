@@ -110,6 +110,8 @@ await main(async () => {
   }
 
   console.log();
+  // A long log may be cut to its end, which would lose the failures of an early step.
+  for (const { failures = [] } of results.slice(0, -1)) for (const failure of failures) console.log(`${failure}\n`);
   for (const { name, failed, skipped, seconds } of results) {
     console.log(
       `${name}: ${failed ? 'FAILED' : 'ok'} in ${seconds.toFixed(0)} s${skipped ? `, ${skipped} skipped` : ''}`,

@@ -65,12 +65,7 @@ describe('an included, overridden, sandboxed server with a key, in a worktree', 
     return { ending };
   }
 
-  async function setKey(key: string): Promise<void> {
-    const setting = editor.command('patchbay.setSecret', 'notes', 'NOTES_API_KEY');
-    await editor.enter(key, 'It is kept in');
-    await setting;
-  }
-
+  const enterKey = (key: string) => editor.enter(key, 'It is kept in');
   const reloadWindow = () => editor.replacingHost(() => editor.command('workbench.action.reloadWindow'));
   const untilOffered = () => until('the tool', async () => (await agent.toolNames()).includes('notes__note'));
 
@@ -80,8 +75,8 @@ describe('an included, overridden, sandboxed server with a key, in a worktree', 
     git(editor.workspace, 'worktree', 'add', '--detach', worktree);
     editor.write(personalFile({}));
     await editor.approveAll();
-    await editor.server('notes', 'needs-secret');
-    await setKey(KEYS[0]);
+    // Approving asks for the key. A second box would replace that one, perhaps after it was filled.
+    await enterKey(KEYS[0]);
     await editor.server('notes', 'connected');
 
     const launcher = join(editor.storage, 'bin', 'patchbay');
@@ -103,7 +98,7 @@ describe('an included, overridden, sandboxed server with a key, in a worktree', 
 
   it('ends a call when the key is replaced, and makes the next one with the new key', async () => {
     const { ending } = await hold('old key');
-    await setKey(KEYS[1]);
+    await Promise.all([editor.command('patchbay.setSecret', 'notes', 'NOTES_API_KEY'), enterKey(KEYS[1])]);
     assert.match(await ending, /secrets has changed.*may have run/s);
     assert.equal((await note('new key')).keyDigest, digestOf(KEYS[1]));
   });
