@@ -7,8 +7,11 @@ import type { Fact } from './record';
 import { mask, Redactor } from './redaction';
 import { fingerprint } from './secrets';
 
-/** `covers` is what counts as a change, where that is more than the text. */
-type Line = readonly [name: string, text: string | undefined, covers?: string];
+/** The order of reading: what it is, what it can reach, what it is given, and then the rest. */
+const RANKS = ['target', 'reach', 'given', 'detail', 'folder'] as const;
+
+/** A line without a rank is a detail. `covers` is what counts as a change, where that is more than the text. */
+type Line = readonly [name: string, text: string | undefined, rank?: (typeof RANKS)[number], covers?: string];
 
 /** Here a credential's place is known, so far shorter ones are masked than in a server's output. */
 const MIN_MASKED_LENGTH = 4;
@@ -19,24 +22,34 @@ const STAND_IN = 'Stand-in for ';
 
 /** The lines that the user reads before approving. */
 export function factsOf(candidate: Candidate, hashKey: string): Fact[] {
-  const { described, secrets, hostVariables } = candidate;
   const show = presenter(candidate);
-  const lines: Line[] = [
+  return linesOf(candidate).flatMap(([name, text, , covers]) =>
+    text === undefined
+      ? []
+      : [{ name: onOneLine(name), value: show(text), digest: keyedDigest(hashKey, covers ?? text) }],
+  );
+}
+
+/** The candidate's facts, the weightiest first. Facts are stored, so they do not carry their rank. */
+export function byRank(candidate: Candidate, facts: readonly Fact[]): Fact[] {
+  const ranks = new Map(linesOf(candidate).map(([name, , rank]) => [onOneLine(name), rank]));
+  const placeOf = ({ name }: Fact): number => RANKS.indexOf(ranks.get(name) ?? 'detail');
+  return facts.toSorted((a, b) => placeOf(a) - placeOf(b));
+}
+
+function linesOf({ described, secrets, hostVariables }: Candidate): Line[] {
+  return [
     ...launchLines(described),
     ['Protocol', described.protocol === 'legacy' ? undefined : described.protocol],
     ['Workspace folders', described.roots === false ? 'not shared' : undefined],
     ...[...secrets].map(([name, secret]): Line => [
       `Secret ${name}`,
       secret ? 'stored' : 'not set yet',
+      'given',
       secret && fingerprint(secret),
     ]),
-    ['Host variables', [...hostVariables].sort().join(', ') || undefined],
+    ['Host variables', [...hostVariables].sort().join(', ') || undefined, 'given'],
   ];
-  return lines.flatMap(([name, text, covers]) =>
-    text === undefined
-      ? []
-      : [{ name: onOneLine(name), value: show(text), digest: keyedDigest(hashKey, covers ?? text) }],
-  );
 }
 
 /** The facts that say what a sandboxed server can reach. */
@@ -72,8 +85,8 @@ function devLines({ kind, dev: { watch, debug } = {} }: Launch): Line[] {
 
 function stdioLines(launch: StdioLaunch): Line[] {
   return [
-    ['Runs', commandLine(launch)],
-    ['In folder', launch.cwd],
+    ['Runs', commandLine(launch), 'target'],
+    ['In folder', launch.cwd, 'folder'],
     ...Object.entries(launch.env).map(([name, value]): Line => [`Variable ${name}`, value]),
     ...(launch.sandbox ? sandboxLines(launch.sandbox) : []),
   ];
@@ -86,21 +99,22 @@ function sandboxLines({ read, write, network, secrets }: SandboxPolicy): Line[] 
     host.replace(/^\*(?=:|$)/, 'any host but this machine').replace('machine:', 'machine on port '),
   );
   return [
-    [SANDBOX, 'It gets the system, its own program, a private home, and only what follows'],
-    [SANDBOX_LISTS.read, list(read, write.length > 0 ? 'only what it can write' : 'none of your files')],
-    [SANDBOX_LISTS.write, list(write, 'none of your files')],
-    [SANDBOX_LISTS.network, list(hosts, 'no host')],
+    [SANDBOX, 'It gets the system, its own program, a private home, and only what follows', 'reach'],
+    [SANDBOX_LISTS.read, list(read, write.length > 0 ? 'only what it can write' : 'none of your files'), 'reach'],
+    [SANDBOX_LISTS.write, list(write, 'none of your files'), 'reach'],
+    [SANDBOX_LISTS.network, list(hosts, 'no host'), 'reach'],
     ...Object.entries(secrets).map(([name, to]): Line => [
       STAND_IN + name,
       `Only HTTPS requests to ${list(to, 'no host')} get the real value`,
+      'reach',
     ]),
   ];
 }
 
 function remoteLines({ url, transport, headers, oauth, ca }: RemoteLaunch): Line[] {
   return [
-    ['Contacts', url],
-    ['Local socket', socketOf(url)?.path],
+    ['Contacts', url, 'target'],
+    ['Local socket', socketOf(url)?.path, 'target'],
     ['Transport', transport === 'auto' ? undefined : transport],
     ...Object.entries(headers).map(([name, value]): Line => [`Header ${name}`, value]),
     ['OAuth grant', oauth?.grantType],
@@ -110,7 +124,7 @@ function remoteLines({ url, transport, headers, oauth, ca }: RemoteLaunch): Line
     ['OAuth scopes', oauth?.scopes?.join(' ')],
     ['OAuth callback port', oauth?.callbackPort?.toString()],
     ['OAuth redirect', oauth?.redirectUri],
-    ['Trusts certificates from', ca?.path, ca && ca.path + ca.pem],
+    ['Trusts certificates from', ca?.path, 'detail', ca && ca.path + ca.pem],
   ];
 }
 

@@ -3,25 +3,20 @@ import { basename, sep } from 'node:path';
 import { foldPaths, type PathFold } from '../contracts/pathFolds';
 import type { ApprovalRequest } from '../contracts/status';
 import { revealInvisible } from '../contracts/text';
+import { byRank } from './approvalFacts';
 import type { Candidate } from './candidate';
+import type { Fact } from './record';
 
-/** What it is, what it can reach, what it is given, and then the rest. */
-const WEIGHTIEST_FIRST = [
-  /^(Runs|Contacts|Local socket)$/,
-  /^(Sandbox$|Can |Stand-in )/,
-  /^(Secret |Host variables)/,
-  /^(?!In folder$)/,
-];
 /** A shorter path reads as well as its fold. */
 const LONG_PATH = 16;
 
 /** Arranges an approval's facts for the person who has to judge them. None is left out. */
 export function leadWith(
-  { described, context }: Candidate,
-  facts: ApprovalRequest['facts'],
+  candidate: Candidate,
+  facts: readonly Fact[],
   isWaived: boolean,
 ): Pick<ApprovalRequest, 'lead' | 'facts' | 'folds'> {
-  const rank = (name: string): number => [...WEIGHTIEST_FIRST, /^/].findIndex((pattern) => pattern.test(name));
+  const { described, context } = candidate;
   const known: PathFold[] = [
     { path: context, short: `…${sep}${revealInvisible(basename(context))}` },
     { path: homedir(), short: '~' },
@@ -34,7 +29,7 @@ export function leadWith(
         : 'This program runs as you, with no sandbox: it can read and change your files, and reach any host.';
   return {
     lead,
-    facts: facts.map(({ name, value }) => ({ name, value })).sort((a, b) => rank(a.name) - rank(b.name)),
+    facts: byRank(candidate, facts).map(({ name, value }) => ({ name, value })),
     folds: known.filter(
       (fold) => fold.path.length > LONG_PATH && facts.some(({ value }) => foldPaths(value, [fold]) !== value),
     ),

@@ -31,6 +31,16 @@ describe("the approval of a user's sandboxed server", () => {
     assert.deepEqual([required.warnings, required.lead], [[], 'This program runs in a sandbox.']);
   });
 
+  it('is read in the order of what runs, what it reaches and what it is given, and stored as before', () => {
+    const given = { ...candidate('/a'), hostVariables: ['HOME'], secrets: new Map([['KEY', undefined]]) };
+    const stored = approvalFor(given, 'key');
+    const namesIn = ({ facts }: { facts: readonly { name: string }[] }) => facts.map(({ name }) => name).join();
+    const reach = 'Sandbox,Can read,Can write,Can reach';
+    const shown = describeApproval(given, stored, EMPTY_RECORD);
+    assert.equal(namesIn(shown), `Runs,${reach},Secret KEY,Host variables,In folder`);
+    assert.equal(namesIn(stored), `Runs,In folder,${reach},Secret KEY,Host variables`);
+  });
+
   it('still holds in its folder if it was stored with that in its hash', () => {
     const { key, described } = candidate('/a');
     const record = withApproval(EMPTY_RECORD, { ...wanted('/a'), configHash: keyedDigest('key', [key, described]) });
