@@ -24,6 +24,7 @@ describe('a watched server in the editor', () => {
     settings: { 'patchbay.toolChanges': 'hold' },
   });
   let view: FrameLocator;
+  let workbench: FrameLocator;
   const row = () => view.getByRole('listitem', { name: 'notes', exact: true });
   const tab = (name: string) => view.getByRole('tab', { name, exact: true });
   const modelTool = (name: string) =>
@@ -47,7 +48,7 @@ describe('a watched server in the editor', () => {
     await editor.directTool('notes', 'search');
     view = await editor.sidebar();
     await tab('Tools').click();
-    const workbench = await editor.workbench('notes');
+    workbench = await editor.workbench('notes');
 
     await editor.run(
       async ({ vscode }, name, text) => {
@@ -80,6 +81,8 @@ describe('a watched server in the editor', () => {
       await editor.invokeTool(tool, { query: '', run });
       await view.getByRole('list', { name: 'Changes to review' }).locator('ins', { hasText: word }).waitFor();
       await view.getByText('withheld until you accept').waitFor();
+      await workbench.getByText('withheld until you accept').waitFor();
+      assert.equal(await workbench.getByText('new or changed').count(), 1);
       if (word === 'First') await photograph('watch-review');
       await view.getByRole('button', { name: word === 'First' ? 'Accept All' : 'Accept archive' }).press('Enter');
       await until('the tool to return', async () => (await editor.server('notes')).toolCount === 2);

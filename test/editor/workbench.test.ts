@@ -121,6 +121,13 @@ describe('the workbench', () => {
       await editor.screenshot(`workbench-wide-${theme}`);
       await assertAccessible();
     }
+    await editor.page.setViewportSize({ width: 360, height: 800 });
+    await follow('y', 'height');
+    await until("the header's buttons to share a line", async () => {
+      const [check, edit] = await Promise.all([button(/^Check/).boundingBox(), button('Edit').boundingBox()]);
+      return edit!.x >= check!.x + check!.width;
+    });
+    await editor.screenshot('workbench-narrowest');
     await editor.page.setViewportSize({ width: 800, height: 800 });
     await button(/^Check/).click();
     await editor.screenshot('workbench-medium');

@@ -23,34 +23,37 @@ export function Header({ server, isChecking }: { server: ServerRow; isChecking: 
     const timer = state === 'starting' ? setTimeout(() => setSlow(true), SLOW_START_MS) : undefined;
     return () => clearTimeout(timer);
   }, [state]);
+  const progress = isSlow || state !== 'starting' ? server.progress : undefined;
   return (
     <header class="workbench-header">
       <div class="actions">
-        <h1 ref={heading} class="truncate" tabIndex={-1}>
-          {revealInvisible(server.label)}
-        </h1>
-        <SandboxBadge server={server} />
-        <span class="grow muted small workbench-state">
-          <ServerState server={server} />
-        </span>
-        {state === 'disabled' && (
-          <Button onClick={() => send('servers.setEnabled', { key, enabled: true })}>Enable</Button>
-        )}
-        <CheckButton server={server} isChecking={isChecking} />
-        <IconButton
-          icon="debug-restart"
-          label="Restart"
-          disabled={!mayRestart(server)}
-          onClick={() => runCommand('patchbay.restart', key)}
-        />
-        <IconButton icon="output" label="Show Log" onClick={() => runCommand('patchbay.showLog', key)} />
-        <IconButton icon="edit" label="Edit" onClick={() => navigate({ view: 'editor', serverKey: key })} />
+        <div class="actions grow workbench-server">
+          <h1 ref={heading} class="truncate" tabIndex={-1}>
+            {revealInvisible(server.label)}
+          </h1>
+          <SandboxBadge server={server} />
+          <span class="grow muted small workbench-state">
+            <ServerState server={server} />
+          </span>
+          {state === 'disabled' && (
+            <Button onClick={() => send('servers.setEnabled', { key, enabled: true })}>Enable</Button>
+          )}
+        </div>
+        <div class="row">
+          <CheckButton server={server} isChecking={isChecking} />
+          <IconButton
+            icon="debug-restart"
+            label="Restart"
+            disabled={!mayRestart(server)}
+            onClick={() => runCommand('patchbay.restart', key)}
+          />
+          <IconButton icon="output" label="Show Log" onClick={() => runCommand('patchbay.showLog', key)} />
+          <IconButton icon="edit" label="Edit" onClick={() => navigate({ view: 'editor', serverKey: key })} />
+        </div>
       </div>
       <div class="stack workbench-notes">
-        <ServerNotes
-          server={isSlow || state !== 'starting' ? server : { ...server, progress: undefined }}
-          onAct={() => heading.current?.focus()}
-        />
+        {/* The work area has the changed tools. */}
+        <ServerNotes server={{ ...server, progress, changedTools: 0 }} onAct={() => heading.current?.focus()} />
       </div>
     </header>
   );
