@@ -124,7 +124,6 @@ export interface Listing {
 
 export interface SourceStatus {
   readonly name: string;
-  readonly entryCount: number;
   /** Why the last refresh was refused, and which entries were left out. */
   readonly problems: readonly string[];
 }

@@ -98,7 +98,7 @@ export const sandboxSchema = z
 
 const glob = filledText.regex(/^(?!!\s*$)/, 'must have a pattern after "!"');
 
-export const debugSchema = z.object(
+const debugSchema = z.object(
   {
     type: oneOf('node', 'debugpy').describe('`node` for JavaScript and TypeScript, `debugpy` for Python.'),
     debugpyPath: filledText.optional().describe('The `debugpy` program, if the Python that runs the server lacks it.'),

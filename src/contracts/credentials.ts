@@ -85,7 +85,7 @@ export function namesCredential(key: string, value: string): boolean {
 }
 
 /** Whether the value holds a credential whatever it is called: a known token format, or a URL with a password. */
-export function looksLikeCredential(value: string): boolean {
+function looksLikeCredential(value: string): boolean {
   if (isPlaceholder(value)) return false;
   if (CREDENTIAL_SHAPE.test(value) || /^bearer\s+[^\s$]{8,}$/i.test(value)) return true;
   const passwords = URL_PASSWORDS.flatMap((pattern) => [...value.matchAll(pattern)]);

@@ -29,7 +29,7 @@ const KIND_FIELDS = {
   remote: ['url', 'transport', 'headers', 'oauth', 'caFile'],
 } as const;
 
-export function kindOf(entry: ServerEntry): ServerForm['kind'] {
+function kindOf(entry: ServerEntry): ServerForm['kind'] {
   return entry.url === undefined ? 'stdio' : 'remote';
 }
 

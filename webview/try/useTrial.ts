@@ -5,8 +5,6 @@ import { MASK } from '../../src/contracts/text';
 import { draftStore, request, useStore, type Store, type Update } from '../shell';
 import { argumentsOf, inMode, NO_INPUT, type Arguments, type Input } from './input';
 
-export type { Arguments, Input };
-
 export type Run =
   | ({ readonly state: 'running'; readonly cancel: () => void } & Partial<RunUnderWay>)
   | { readonly state: 'answered'; readonly answer: ToolRun }

@@ -46,11 +46,7 @@ export class SignedCatalog {
       ...leftOut.slice(0, PROBLEMS_SHOWN),
       leftOut.length > PROBLEMS_SHOWN && `So were ${count(leftOut.length - PROBLEMS_SHOWN, 'other')}.`,
     ];
-    return {
-      name: this.setting.name,
-      entryCount: this.listings.length,
-      problems: problems.filter((problem) => typeof problem === 'string'),
-    };
+    return { name: this.setting.name, problems: problems.filter((problem) => typeof problem === 'string') };
   }
 
   /** Reads the kept copy, once. Never rejects. */

@@ -25,7 +25,7 @@ const client = (name: string, where: Partial<Client>): Client => ({
   ...where,
 });
 
-export const VS_CODE = client(EDITOR, {
+const VS_CODE = client(EDITOR, {
   inFolder: ['.vscode/mcp.json', '.vscode/settings.json', '.devcontainer/devcontainer.json'],
   inHome: ['.vscode-server/data/User/mcp.json', '.copilot/mcp-config.json'],
   inAppData: EDITORS.flatMap((editor) => [`${editor}/User/mcp.json`, `${editor}/User/settings.json`]),

@@ -15,8 +15,11 @@ export const BRIDGE_FILES = { script: 'bridge.cjs', agents: 'agents.json', windo
 export type Agent = Stored<'agents'>[number];
 export type WindowRecord = Stored<'window'>;
 
-/** The first line, of the bridge or of the command. What follows the window's `Welcome` depends on which. */
-export type Hello = { readonly version: number; readonly proof: string } & (
+/**
+ * The first line, of the bridge or of the command, to which `greet` adds a `proof`. What follows the window's `Welcome`
+ * depends on which. A check that the window still answers has no version.
+ */
+export type Hello = { readonly version?: number } & (
   { readonly agent: string; readonly folder?: string } | { readonly command: unknown }
 );
 

@@ -8,7 +8,7 @@ import { LOOPBACK } from '../loopback';
 import { isSameSecret } from '../secrets';
 import type { Dialled } from './bridge';
 import { lineOf, readGreeting } from './greeting';
-import { BRIDGE_FILES, BRIDGE_VERSION, parseRecord, proofOf, type WindowRecord } from './protocol';
+import { BRIDGE_FILES, BRIDGE_VERSION, parseRecord, proofOf, type Hello, type WindowRecord } from './protocol';
 
 export interface Candidate {
   readonly window: WindowRecord;
@@ -39,7 +39,7 @@ export function windowsFor(directory: string, workingFolder: string): Candidate[
 export async function greet(
   { port, nonce }: WindowRecord,
   key: string,
-  hello: object,
+  hello: Hello,
   waitMs: number,
 ): Promise<Dialled | 'unproven' | undefined> {
   const socket = connect({ port, host: LOOPBACK, noDelay: true });

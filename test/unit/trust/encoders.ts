@@ -21,7 +21,7 @@ const byteEscapes = (write: (byte: number) => string) => (text: string) => bytes
 const pythonBytes = byteEscapes((byte) => `\\x${hex(byte, 2)}`);
 
 /** Ways to write one character. */
-export const CHARACTER_ENCODERS: Encode[] = [
+const CHARACTER_ENCODERS: Encode[] = [
   (character) => character,
   json,
   percent,

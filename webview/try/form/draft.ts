@@ -127,7 +127,7 @@ export function asJsonNumber(text: string): string | undefined {
 
 export const readDraft = memoEach((draft: Draft): Reading => readJson(jsonOf(draft)));
 
-export function readJson(text: string): Reading {
+function readJson(text: string): Reading {
   try {
     // Only the engine's parser says what is wrong.
     const value: unknown = parseExact(text) ?? JSON.parse(text);
