@@ -89,12 +89,16 @@ function changeOverride(editor: JsonEditor, { id, change, newId }: Extract<FileC
   if (!locateServer(id)(editor.root)) {
     return addServers(editor, new Map(Object.keys(after).length > 0 ? [[newId ?? id, after]] : []));
   }
-  const changed = FIELDS.filter((field) => canonicalJson(before[field]) !== canonicalJson(after[field]));
+  const changed = changedFields(before, after);
   const { respellings, problems } = respell(raw);
   const unreadable = problems.map(({ path }): Respelling => ({ key: String(path[0]), fields: [] }));
   rewrite(editor, id, after, changed, [...foreignTo(changed, respellings), ...unreadable]);
   if (Object.keys(rawOf(editor, id)).length === 0) changeServer(editor, { kind: 'remove', id });
   else renameServer(editor, id, newId);
+}
+
+function changedFields(before: Fields, after: Fields): Field[] {
+  return FIELDS.filter((field) => canonicalJson(before[field]) !== canonicalJson(after[field]));
 }
 
 function changeInclude(editor: JsonEditor, change: (include: readonly unknown[]) => readonly unknown[]): void {
@@ -140,7 +144,7 @@ function writeEntry(editor: JsonEditor, id: string, entry: ServerEntry): void {
   const raw = rawOf(editor, id);
   const { fields, respellings, problems } = respell(raw);
   const before = normalizeEntry(raw).entry ?? fields;
-  const changed = FIELDS.filter((field) => canonicalJson(before[field]) !== canonicalJson(entry[field]));
+  const changed = changedFields(before, entry);
   const foreign = foreignTo(changed, respellings);
   const unreadable = problems.map(({ path }): Respelling => ({ key: String(path[0]), fields: FIELDS }));
   const merged = Object.fromEntries(

@@ -1,6 +1,6 @@
 import { LOG_LEVEL_META_KEY, ProtocolErrorCode } from '@modelcontextprotocol/client';
 import { abortable } from '../contracts/async';
-import { isRecord } from '../contracts/json';
+import { isRecord, omit } from '../contracts/json';
 import { PatchbayError, problemOf } from '../contracts/problem';
 import type { RawResult } from './client';
 import { pauseWhileDebugged, waitAtMost } from './deadline';
@@ -13,7 +13,7 @@ import type { RequestOptions } from './types';
 
 const INPUT_ROUNDS = 10;
 /** They speak of this connection, and would mislead a caller that relays the result. */
-const WIRE_FIELDS = new Set(['resultType', 'ttlMs', 'cacheScope']);
+const WIRE_FIELDS = ['resultType', 'ttlMs', 'cacheScope'];
 
 /** Carries callers' requests to their end: deadlines, progress, cancellation, rounds of questions and tasks. */
 export class Requests implements Carrier {
@@ -91,7 +91,7 @@ export class Requests implements Carrier {
       this.hasServed ||= exchange.isCall;
       const handle = handleIn(result, asksForTask);
       if (handle) result = await this.follow(handle, exchange, params);
-      return Object.fromEntries(Object.entries(result).filter(([key]) => !WIRE_FIELDS.has(key)));
+      return omit(result, WIRE_FIELDS);
     } finally {
       this.exchanges.delete(exchange.id);
       exchange.finish();

@@ -7,6 +7,10 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
 }
 
+export function omit<T extends object>(record: T, keys: readonly string[]): Partial<T> {
+  return Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key))) as Partial<T>;
+}
+
 /** JSON with sorted keys, so that key order never counts as a difference. */
 export function canonicalJson(value: unknown, indent?: number): string {
   return stringifyExact(value, sortKeys, indent);

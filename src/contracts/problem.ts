@@ -53,6 +53,9 @@ export interface Problem {
   readonly rpc?: { readonly code: number; readonly data?: unknown };
 }
 
+/** As `rpc.code`. The SDK has it too, but is too large to load for a number. */
+export const METHOD_NOT_FOUND = -32601;
+
 export class PatchbayError extends Error {
   constructor(readonly problem: Problem) {
     super(problem.message);

@@ -8,7 +8,7 @@ import {
   type Entry,
   type Setting,
 } from '../agentSetup/configFile';
-import { canonicalJson } from '../contracts/json';
+import { canonicalJson, omit } from '../contracts/json';
 import type { Dialect, List } from './dialect';
 import type { Exported } from './record';
 import { leftOut, type TranslatedServer } from './translate';
@@ -37,7 +37,7 @@ export function merge(file: ConfigFile, translated: readonly TranslatedServer[],
   const wasOurs = new Set(earlier?.servers);
   const withAdditions = (name: string, entry: Entry): Entry => ({
     ...entry,
-    ...Object.fromEntries(Object.entries(entryIn(file, name) ?? {}).filter(([key]) => !dialect.keys.includes(key))),
+    ...omit(entryIn(file, name) ?? {}, dialect.keys),
   });
   const differs = (name: string, entry?: Entry): boolean => !isSame(file.servers.get(name), entry);
   const conflicts = translated.flatMap(({ name, entry }) =>

@@ -1,12 +1,10 @@
 import type { ServerKey } from '../contracts/identity';
 import { LISTS, type ListItems, type ListKind } from '../contracts/lists';
 import { firstSightings, followCursors } from '../contracts/pages';
-import { problemOf } from '../contracts/problem';
+import { METHOD_NOT_FOUND, problemOf } from '../contracts/problem';
 import { count } from '../contracts/text';
 import type { Caller, Features } from '../workspace/types';
 import { GATEWAY_LIMITS } from './limits';
-
-const METHOD_NOT_FOUND = -32601;
 
 export interface WholeList<K extends ListKind> {
   readonly items: ListItems[K][];

@@ -1,7 +1,7 @@
 import { withValues } from '../config/extractSecrets';
 import { secretsIn } from '../config/template';
 import type { ServerDraft, ServerEntry } from '../contracts/config';
-import { canonicalJson } from '../contracts/json';
+import { canonicalJson, omit } from '../contracts/json';
 import type { Pair, ServerForm } from '../contracts/messages/editor';
 import { foldName, PAIR_FIELDS, type PairField } from '../contracts/messages/serverForm';
 import { rawForm } from './formReading';
@@ -12,7 +12,7 @@ const TARGET_FIELDS = ['command', 'args', 'url', 'transport', 'protocol'];
 export function withPasted(form: ServerForm, draft: ServerDraft): ServerForm {
   // The import's names for the credentials may be taken here, so they are found and named afresh.
   const pasted = rawForm(form.id, form.scopeId, withValues(draft));
-  const rest = without(form.fields, TARGET_FIELDS);
+  const rest = omit(form.fields, TARGET_FIELDS);
   const rows = (field: PairField): Pair[] => {
     const unused = new Map(pasted[field].map((pair) => [foldName(field, pair.name), pair]));
     const present = form[field].map((pair) => {
@@ -43,7 +43,7 @@ export function withoutPasted(form: ServerForm, entry: ServerEntry): ServerForm 
   const rows = (field: PairField): Pair[] => form[field].filter(({ name }) => !Object.hasOwn(entry[field] ?? {}, name));
   const hasOwnSandbox = canonicalJson(form.fields.sandbox) !== canonicalJson(entry.sandbox);
   const brought = Object.keys(entry).filter((field) => field !== 'sandbox' || !hasOwnSandbox);
-  return { ...form, fields: without(form.fields, brought), env: rows('env'), headers: rows('headers') };
+  return { ...form, fields: omit(form.fields, brought), env: rows('env'), headers: rows('headers') };
 }
 
 /** The variables and headers of the filled form that the paste did not bring. */
@@ -52,8 +52,4 @@ export function rowsBeside(form: ServerForm, entry: ServerEntry): string[] {
     const pasted = Object.keys(entry[field] ?? {}).map((name) => foldName(field, name));
     return form[field].map(({ name }) => name).filter((name) => !pasted.includes(foldName(field, name)));
   });
-}
-
-function without(fields: ServerForm['fields'], names: readonly string[]): ServerForm['fields'] {
-  return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name)));
 }

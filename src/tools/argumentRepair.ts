@@ -1,8 +1,8 @@
 import { isInteger } from 'lossless-json';
 import { parseExact } from '../contracts/exactJson';
 import { ExactNumber } from '../contracts/exactNumber';
-import { isRecord } from '../contracts/json';
-import { listOf, mergeSchemas, omit, propertiesOf, typesOf, type Schema } from './schema/schema';
+import { isRecord, omit } from '../contracts/json';
+import { listOf, mergeSchemas, propertiesOf, typesOf, type Schema } from './schema/schema';
 
 const DEEPEST = 20;
 

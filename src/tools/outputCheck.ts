@@ -5,8 +5,9 @@ import { holdsExactNumber } from '../contracts/exactNumber';
 import { memberPath } from '../contracts/jsonPath';
 import type { Breach, OutputCheck } from '../contracts/messages/tools';
 import { messageOf } from '../contracts/problem';
-import { clip, MASK, percentDecoded } from '../contracts/text';
+import { clip, MASK } from '../contracts/text';
 import { append } from './append';
+import { pointerKeys } from './schema/references';
 import type { Schema } from './schema/schema';
 
 const ROOT = 'structuredContent';
@@ -128,8 +129,7 @@ function inPlainWords(keyword: string, error: string): string {
 
 function follow(data: unknown, pointer: string): { path: string; value: unknown } {
   let [path, value] = [ROOT, data];
-  for (const segment of pointer.split('/').slice(1)) {
-    const key = percentDecoded(segment).replaceAll('~1', '/').replaceAll('~0', '~');
+  for (const key of pointerKeys(pointer)) {
     path = memberPath(path, Array.isArray(value) ? Number(key) : key);
     value = (value as Record<string, unknown> | undefined)?.[key];
   }

@@ -2,7 +2,7 @@ import { yieldIfDue } from '../../contracts/async';
 import { canonicalJson, isDeeperThan, isRecord } from '../../contracts/json';
 import { LIMITS } from '../../contracts/limits';
 import { followCursors, type PageRead } from '../../contracts/pages';
-import { failure, problemOf, type PatchbayError } from '../../contracts/problem';
+import { failure, METHOD_NOT_FOUND, problemOf, type PatchbayError } from '../../contracts/problem';
 import { count } from '../../contracts/text';
 import type { ClientSession } from '../clientSession';
 import type { ListedTool, ToolListing } from '../types';
@@ -15,8 +15,6 @@ export interface Discovered {
   /** Says so when the list could not be read to its end. */
   readonly cut?: string;
 }
-
-const METHOD_NOT_FOUND = -32601;
 
 export const NO_TOOLS: Discovered = { listing: { tools: [], rejected: [] }, headerParams: new Map() };
 

@@ -1,5 +1,5 @@
 import type { FeatureMethod } from '../../connection/types';
-import { isRecord } from '../../contracts/json';
+import { isRecord, omit } from '../../contracts/json';
 
 const METHODS = [
   'tools/call',
@@ -12,7 +12,7 @@ const METHODS = [
   'completion/complete',
 ] as const satisfies readonly (FeatureMethod | `tools/${string}`)[];
 /** The connection adds these to each request by itself. */
-const OF_THE_CONNECTION = new Set(['_meta', 'task']);
+const OF_THE_CONNECTION = ['_meta', 'task'];
 /** These continue an earlier request, and mean nothing without it. */
 const OF_A_SEQUEL = ['cursor', 'inputResponses', 'requestState'];
 
@@ -28,8 +28,5 @@ export function replayableOf(request: unknown): Replayable | undefined {
   const method = METHODS.find((each) => each === request.method);
   const params = isRecord(request.params) ? request.params : {};
   if (!method || OF_A_SEQUEL.some((name) => params[name] !== undefined)) return undefined;
-  return {
-    method,
-    params: Object.fromEntries(Object.entries(params).filter(([name]) => !OF_THE_CONNECTION.has(name))),
-  };
+  return { method, params: omit(params, OF_THE_CONNECTION) };
 }

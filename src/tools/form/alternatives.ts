@@ -1,7 +1,7 @@
 import { isRecord } from '../../contracts/json';
 import { memoEach } from '../../contracts/memo';
 import { typeNamed } from '../schema/keywords';
-import { REFERENCE_KEYWORDS, References } from '../schema/references';
+import { referenceIn, References } from '../schema/references';
 import { listOf, typesOf, UnusableSchema, type Schema } from '../schema/schema';
 
 /** Schemas that all apply, outermost first. Their references and combinators are already followed. */
@@ -62,7 +62,7 @@ export class Alternatives {
   }
 
   private targetOf(schema: Schema): unknown {
-    const reference = REFERENCE_KEYWORDS.map((keyword) => schema[keyword]).find((item) => typeof item === 'string');
+    const reference = referenceIn(schema);
     try {
       return reference === undefined || this.references.resolve(reference);
     } catch (error) {

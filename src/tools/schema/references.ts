@@ -4,6 +4,16 @@ import { UnusableSchema, type Schema } from './schema';
 
 export const REFERENCE_KEYWORDS = ['$ref', '$dynamicRef', '$recursiveRef'];
 
+export function referenceIn(schema: Schema): string | undefined {
+  return REFERENCE_KEYWORDS.map((keyword) => schema[keyword]).find((item) => typeof item === 'string');
+}
+
+/** The steps of a JSON Pointer, as a URI's fragment spells it. */
+export function pointerKeys(pointer: string): string[] {
+  const segments = pointer.split('/').slice(1);
+  return segments.map((segment) => percentDecoded(segment).replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
 /** Finds what a `$ref` points to inside one schema. Nothing is ever fetched. */
 export class References {
   private named?: Map<string, Schema>;
@@ -29,8 +39,7 @@ export class References {
 
 function follow(document: unknown, pointer: string): unknown {
   let node = document;
-  for (const segment of pointer.split('/').slice(1)) {
-    const key = percentDecoded(segment).replaceAll('~1', '/').replaceAll('~0', '~');
+  for (const key of pointerKeys(pointer)) {
     if (typeof node !== 'object' || node === null || !Object.hasOwn(node, key)) return undefined;
     node = (node as Schema)[key];
   }

@@ -1,11 +1,11 @@
 import type { Severity } from '../../contracts/check';
 import { stringifyExact } from '../../contracts/exactJson';
 import { holdsExactNumber } from '../../contracts/exactNumber';
-import { isRecord } from '../../contracts/json';
+import { isRecord, omit } from '../../contracts/json';
 import { count } from '../../contracts/text';
 import { isPattern, names, typeNamed, VALUE_KEYWORDS } from './keywords';
-import { REFERENCE_KEYWORDS, References } from './references';
-import { mergeSchemas, omit, propertiesOf, requiredOf, typesOf, UnusableSchema, type Schema } from './schema';
+import { REFERENCE_KEYWORDS, referenceIn, References } from './references';
+import { mergeSchemas, propertiesOf, requiredOf, typesOf, UnusableSchema, type Schema } from './schema';
 
 /** Of no use once every reference is inlined. */
 const DROPPED = new Set([
@@ -77,7 +77,7 @@ export class Rewrite {
       else entries.push([keyword, mended]);
     }
     const own = this.spellOut(Object.fromEntries(entries));
-    const reference = REFERENCE_KEYWORDS.map((keyword) => value[keyword]).find((item) => typeof item === 'string');
+    const reference = referenceIn(value);
     const schema = reference === undefined ? own : mergeSchemas([this.inline(reference, depth), own]);
     if (!typesOf(schema).includes('array') || schema.items) return schema;
     this.note('Gave "items" to an array that had none.');

@@ -1,9 +1,8 @@
-import { canonicalJson, isRecord } from '../../contracts/json';
+import { canonicalJson, isRecord, omit } from '../../contracts/json';
 import { clip } from '../../contracts/text';
 import {
   listOf,
   mergeSchemas,
-  omit,
   propertiesOf,
   propertyVariants,
   requiredOf,

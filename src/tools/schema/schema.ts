@@ -23,10 +23,6 @@ export function typesOf({ type }: Schema): unknown[] {
   return type === undefined ? [] : [type].flat();
 }
 
-export function omit(schema: Schema, keywords: readonly string[]): Schema {
-  return Object.fromEntries(Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)));
-}
-
 /** What each of the schemas says about each property. */
 export function propertyVariants(schemas: readonly Schema[]): Map<string, Schema[]> {
   const variants = new Map<string, Schema[]>();
