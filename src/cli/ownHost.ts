@@ -50,6 +50,7 @@ export async function openOwnHost(
       elicit: (server) => Promise.reject(failure('protocol', `${server} has a question, and there is nobody to ask.`)),
     },
   });
+  void core.tidy();
   const close = beforeExit(() => core.dispose().then(() => watchdog?.dispose()));
   return { core, storage, version, log, editorSettings, close };
 }

@@ -4,7 +4,7 @@ import { canonicalJson } from '../contracts/json';
 import { messageOf } from '../contracts/problem';
 import { readTextFile, type TextFile } from './textFile';
 import type { ConfigContent, ConfigState } from './types';
-import { watchFile } from './watch';
+import { isMissing, watchFile } from './watch';
 
 const NO_FILE: ConfigState = { exists: false, servers: new Map(), include: [] };
 
@@ -47,8 +47,9 @@ export abstract class ServerFile implements Disposable {
     return watchFile(this.path, () => void this.load());
   }
 
-  protected readText(): Promise<TextFile | undefined> {
-    return readTextFile(this.path);
+  protected async readText(): Promise<TextFile | undefined> {
+    // Most of these files are missing, and each wait for the disk is a long one in a window that is opening.
+    return isMissing(this.path) ? undefined : readTextFile(this.path);
   }
 
   /** No read overlaps the work, and a later `load` comes after it. */

@@ -38,7 +38,7 @@ function watchPath(
   const close = (): void => watchers.forEach((watcher) => watcher.close());
   const arm = (): void => {
     close();
-    const targets = new Set([path, dirname(path), realLocation(path)]);
+    const targets = new Set([path, dirname(path), realLocation(path)].map(firstMissing));
     watchers = [...targets]
       .flatMap((target) => watchFromAbove(target, changed) ?? [])
       .concat(watchInside?.(changed) ?? []);
@@ -69,6 +69,7 @@ function watchPath(
 export function realLocation(path: string, linksLeft = MAX_LINKS): string {
   const parent = dirname(path);
   if (parent === path || linksLeft === 0) return path;
+  if (isMissing(path)) return join(realLocation(parent, linksLeft), basename(path));
   try {
     return fs.realpathSync(path);
   } catch {
@@ -79,6 +80,21 @@ export function realLocation(path: string, linksLeft = MAX_LINKS): string {
       return join(folder, basename(path));
     }
   }
+}
+
+/** Not even a broken link is there. It is many times quicker than a call that throws. */
+export function isMissing(path: string): boolean {
+  try {
+    return !fs.lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return false;
+  }
+}
+
+/** The outermost part of the path that has yet to appear, or else the path. */
+function firstMissing(path: string): string {
+  const folder = dirname(path);
+  return folder !== path && isMissing(folder) ? firstMissing(folder) : path;
 }
 
 /** Watches the nearest folder that exists, since a watch on a file ends when a save replaces the file. */

@@ -7,7 +7,6 @@ import type { Host } from '../workspace/types';
 import { createLaunchPreparer } from './catalog';
 import type { Logs } from './logs';
 import { createQuestionPrompts } from './questions';
-import { confirmCall } from './servers/permissions';
 import { tell } from './tell';
 
 const PAGES_KEY = 'pages.v1';
@@ -33,7 +32,7 @@ export function createHost(extension: vscode.ExtensionContext, logs: Logs): Host
     showWarning: (message, action) => tell('warning', message, action),
     hasUnsavedChanges,
     editorAlsoRuns,
-    confirmCall,
+    confirmCall: async (...asked) => (await import('./servers/actions')).confirmCall(...asked),
     prepareLaunch: createLaunchPreparer(extension),
     debugger: {
       prepare: async (...args) => (await import('./debug/debugger')).editorDebugger.prepare(...args),

@@ -28,7 +28,7 @@ export function registerKeychain(context: EditorContext, core: Core): vscode.Dis
     }
   };
   // A failure at the start is no news to the user.
-  context.ready
+  context.activated
     .then(() => core.chooseKeychain(isChosen()))
     .catch((error: unknown) => context.log.warn(messageOf(error)));
   return vscode.Disposable.from(

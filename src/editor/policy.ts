@@ -3,8 +3,6 @@ import type { PolicySettings } from '../contracts/settings';
 
 export type ReadSetting = (name: string) => unknown;
 
-export const readSetting: ReadSetting = (name) => vscode.workspace.getConfiguration().get(name);
-
 /** From 1.130 on, the editor holds a provided definition to its allow and deny lists. */
 function appliesLists(): boolean {
   // Not `localeCompare`, whose first use would double the time of activation.
@@ -13,10 +11,9 @@ function appliesLists(): boolean {
 }
 
 /** The value in effect and the user's own both hold, so a workspace can tighten the policy and never loosen it. */
-export function readPolicy(read: ReadSetting): PolicySettings {
-  const chat = vscode.workspace.getConfiguration('chat');
+export function readPolicy(configuration: vscode.WorkspaceConfiguration, read: ReadSetting): PolicySettings {
   const both = (name: string): unknown[] => {
-    const { globalValue, defaultValue } = chat.inspect(name) ?? {};
+    const { globalValue, defaultValue } = configuration.inspect(`chat.${name}`) ?? {};
     return [read(`chat.${name}`), globalValue, defaultValue];
   };
   // An extension sees an organization's value in the place of the default.

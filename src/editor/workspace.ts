@@ -4,7 +4,7 @@ import type { FolderScope, Scope } from '../contracts/identity';
 import { DEFAULT_SETTINGS, type Settings } from '../contracts/settings';
 import { userScope } from '../workspace/scopes';
 import type { Workspace } from '../workspace/types';
-import { readPolicy, readSetting, type ReadSetting } from './policy';
+import { readPolicy, type ReadSetting } from './policy';
 
 const WATCHED_SETTINGS = ['patchbay', 'chat.mcp', 'chat.customizations', 'chat.extensionTools'];
 const MAX_IDLE_SECONDS = 86_400;
@@ -43,10 +43,13 @@ export function readUserSettings(): Settings {
     const { workspaceValue, globalValue, defaultValue } = configuration.inspect(name) ?? {};
     return workspaceValue === undefined ? configuration.get(name) : (globalValue ?? defaultValue);
   };
-  return { ...readSettings(withoutWorkspace), workspaceTrusted: true };
+  return { ...readSettings(configuration, withoutWorkspace), workspaceTrusted: true };
 }
 
-export function readSettings(read = readSetting): Settings {
+export function readSettings(
+  configuration = vscode.workspace.getConfiguration(),
+  read: ReadSetting = (name) => configuration.get(name),
+): Settings {
   const oneOf = <T>(name: string, values: readonly T[]): T | undefined =>
     values.find((value) => value === read(`patchbay.${name}`));
   const idleSeconds = read('patchbay.idleSeconds');
@@ -61,7 +64,7 @@ export function readSettings(read = readSetting): Settings {
         : DEFAULT_SETTINGS.idleSeconds,
     trustReadOnlyHints: read('patchbay.trustReadOnlyHints') === true,
     requireSandbox: read('patchbay.requireSandbox') === true,
-    policy: readPolicy(read),
+    policy: readPolicy(configuration, read),
     extensionToolsEnabled: read('chat.extensionTools.enabled') !== false,
   };
 }

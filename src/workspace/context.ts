@@ -10,16 +10,16 @@ import type { Host, Role, WarningAction } from './types';
 /** What the workspaces of one host share. */
 export interface HostContext {
   readonly host: Host;
-  readonly vault: Vault;
-  readonly pool: Deferred<Pool>;
   readonly configFiles: ConfigFiles;
-  readonly activity: ActivityLog;
+  readonly vault: Deferred<Vault>;
+  readonly pool: Deferred<Pool>;
+  readonly activity: Deferred<ActivityLog>;
   /** For what the user has to know although it stops nothing. */
   warn(label: string, message: string, action?: WarningAction): void;
 }
 
 /** What a workspace has before its first server. */
-export interface FolderContext extends Omit<HostContext, 'pool'> {
+export interface FolderContext extends Omit<HostContext, 'vault' | 'pool' | 'activity'> {
   readonly role: Role;
   settings(): Settings;
   /** The scopes that are workspace folders. */
@@ -28,5 +28,7 @@ export interface FolderContext extends Omit<HostContext, 'pool'> {
 
 /** What the servers of one workspace share. */
 export interface WorkspaceContext extends FolderContext {
+  readonly vault: Vault;
   readonly pool: Pool;
+  readonly activity: ActivityLog;
 }

@@ -1,11 +1,9 @@
 import { join } from 'node:path';
 import { ConfigFiles } from '../config/files';
-import { reapOrphans } from '../connection/process/orphans';
+import { once } from '../contracts/async';
 import { messageOf } from '../contracts/problem';
 import { StoredDocument } from '../storage/document';
 import { digest } from '../trust/digest';
-import { Vault } from '../trust/vault';
-import { ActivityLog } from './calls/activity';
 import type { HostContext } from './context';
 import { Deferred } from './deferred';
 import type { Core, Host, Workspace } from './types';
@@ -13,21 +11,31 @@ import { CLOSING, LiveWorkspace } from './workspace';
 
 /** One for each host process. */
 export function createCore(host: Host): Core {
-  reapOrphans(host.storageDirectory).catch((error: unknown) => host.log.warn(messageOf(error)));
-  const vault = new Vault(host.storageDirectory, host.secrets, host.log, host.env);
+  const { storageDirectory, log } = host;
+  const vault = new Deferred(
+    async () => new (await import('../trust/vault')).Vault(storageDirectory, host.secrets, log, host.env),
+  );
+  const activity = new Deferred(async () => new (await import('./calls/activity')).ActivityLog(host));
+  const tidy = once(async () => {
+    const reaping = import('../connection/process/orphans').then(({ reapOrphans }) => reapOrphans(storageDirectory));
+    // A new vault sweeps its litter.
+    await Promise.all([reaping, vault.load()]).catch((error: unknown) => log.warn(messageOf(error)));
+  });
+  const pool = new Deferred(async () => {
+    // An orphan may hold what its successor needs.
+    void tidy();
+    return new (await import('../pool/pool')).Pool(host, await vault.load());
+  });
   const context: HostContext = {
-    host,
-    vault,
-    pool: new Deferred(async () => new (await import('../pool/pool')).Pool(host, vault)),
+    ...{ host, vault, pool, activity },
     configFiles: new ConfigFiles({
       ...{ home: host.home, env: host.env, editorAlsoRuns: host.editorAlsoRuns },
       hasUnsavedChanges: (path) => host.hasUnsavedChanges?.(path) ?? false,
       choicesOf: (scopeId) =>
-        new StoredDocument(join(host.storageDirectory, 'includes', `${digest(scopeId)}.json`), 'includeChoices'),
+        new StoredDocument(join(storageDirectory, 'includes', `${digest(scopeId)}.json`), 'includeChoices'),
     }),
-    activity: new ActivityLog(host),
     warn: (label, message, action) => {
-      host.log.warn(`${label}: ${message}`);
+      log.warn(`${label}: ${message}`);
       host.showWarning?.(`${label}: ${message}`, action);
     },
   };
@@ -38,12 +46,13 @@ export function createCore(host: Host): Core {
       workspaces.add(workspace);
       return workspace;
     },
-    chooseKeychain: (isChosen) => vault.chooseKeychain(isChosen),
+    tidy,
+    chooseKeychain: async (isChosen) => (await vault.load()).chooseKeychain(isChosen),
     dispose: async () => {
-      const recorded = context.activity.close();
-      vault.dispose();
+      const recorded = activity.value?.close();
+      vault.whenLoaded((loaded) => loaded.dispose());
       const closing = [...workspaces].map((workspace) => workspace.close());
-      await Promise.all([recorded, ...closing, context.pool.value?.close(CLOSING)]);
+      await Promise.all([recorded, ...closing, pool.value?.close(CLOSING)]);
     },
   };
 }

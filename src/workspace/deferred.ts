@@ -15,10 +15,16 @@ export class Deferred<T> {
     });
   }
 
+  /** At once if it is there, and never if nothing loads it. */
+  whenLoaded(use: (value: T) => unknown): void {
+    if (this.value) use(this.value);
+    else this.loaded.event(use);
+  }
+
   /** Stands for an event of it. Listening loads nothing. */
   event<E>(pick: (value: T) => Event<E>): Event<E> {
     const relay = new Emitter<E>();
-    this.loaded.event((value) => pick(value)((event) => relay.fire(event)));
+    this.whenLoaded((value) => pick(value)((event) => relay.fire(event)));
     return relay.event;
   }
 

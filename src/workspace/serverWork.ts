@@ -1,4 +1,5 @@
 import type { SignInUi } from '../connection/oauth/types';
+import type { Disposable } from '../contracts/events';
 import type { ServerKey } from '../contracts/identity';
 import { withBinding } from './calls/binding';
 import { callTool, refuseCall } from './calls/callPath';
@@ -12,8 +13,9 @@ import { signOut } from './edits/signOut';
 import { Trials } from './edits/trial';
 import type { SavedCalls } from './savedCalls/types';
 import type { Placement } from './servers/gate';
+import { placementsOf, watchIdentities } from './servers/placements';
 import { WorkspaceServer } from './servers/server';
-import type { ServerSet } from './servers/serverSet';
+import type { ScopeFile, ServerSet } from './servers/serverSet';
 import type { Caller, CallReply } from './types';
 
 /** All that a workspace does with servers. Most windows have none, so this code loads with the first. */
@@ -34,6 +36,14 @@ export class ServerWork {
     this.trust = new Decisions(set);
     this.sandboxing = new SandboxDecisions(context, set, this);
     this.trials = new Trials(context);
+  }
+
+  placements(files: readonly ScopeFile[]): Placement[] {
+    return placementsOf(this.context.vault, files);
+  }
+
+  watchIdentities(placements: readonly Placement[], onChange: () => void): Disposable[] {
+    return watchIdentities(this.context.vault, placements, onChange);
   }
 
   createServer(placement: Placement): WorkspaceServer {

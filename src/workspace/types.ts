@@ -197,7 +197,7 @@ export interface CallDetails {
 }
 
 export interface Activity {
-  /** Newest first: this host's calls, and those that any host made in the window's folders. */
+  /** Newest first: this host's calls, and after `followHistory` those that any host made in the window's folders. */
   records(): readonly CallRecord[];
   /** Only for this host's own calls. */
   details(id: string): CallDetails | undefined;
@@ -228,6 +228,8 @@ export type Role = 'window' | 'guest' | 'agent';
 
 /** One host's pool of instances, and the workspaces over it. */
 export interface Core {
+  /** Clears away what killed hosts have left: their servers, and unused secrets. The first server does so too. */
+  tidy(): Promise<void>;
   /** For an editor: whether secrets are kept in the system's keychain as well. After a failure it keeps trying. */
   chooseKeychain(isChosen: boolean): Promise<void>;
   openWorkspace(role?: Exclude<Role, 'guest'>): Workspace;
@@ -239,6 +241,8 @@ export interface Core {
 export interface Workspace {
   /** Sets the scopes and the settings. Resolves when the files are read, and waits for no server. */
   configure(scopes: readonly Scope[], settings: Settings): Promise<void>;
+  /** From now on `activity` also lists the earlier calls, and other hosts', in this workspace's folders. */
+  followHistory(): Promise<void>;
   /** Reads every file again, without waiting for its watcher. */
   reload(): Promise<void>;
   readonly settings: Settings;

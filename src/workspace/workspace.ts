@@ -9,7 +9,6 @@ import { DEFAULT_SETTINGS, type Settings } from '../contracts/settings';
 import type { Overview, ServerStatus } from '../contracts/status';
 import type { NamedTool, OfferedTool, ToolRef, ToolRow, ToolSnapshot } from '../contracts/tools';
 import type { Trace } from '../pool/trace/trace';
-import type { ActivityLog } from './calls/activity';
 import { Lookup } from './calls/lookup';
 import type { FolderContext, HostContext } from './context';
 import { Deferred } from './deferred';
@@ -19,7 +18,19 @@ import { Publisher } from './published/publisher';
 import type { SavedCalls } from './savedCalls/types';
 import { ServerSet } from './servers/serverSet';
 import type { ServerWork } from './serverWork';
-import type { Caller, CallReply, Edits, Features, Replaces, Role, Sandboxing, Trial, Trust, Workspace } from './types';
+import type {
+  Activity,
+  Caller,
+  CallReply,
+  Edits,
+  Features,
+  Replaces,
+  Role,
+  Sandboxing,
+  Trial,
+  Trust,
+  Workspace,
+} from './types';
 
 export const CLOSING: Problem = { kind: 'unavailable', message: 'Patchbay is closing.' };
 /** A locked keyring delays its own servers, and nothing else for longer than this. */
@@ -30,7 +41,7 @@ export class LiveWorkspace implements Workspace {
   settings: Settings = { ...DEFAULT_SETTINGS, workspaceTrusted: false };
   readonly onDidChange: Event<ReadonlySet<ServerKey>>;
   readonly onDidChangeAny: Event<void>;
-  readonly activity: ActivityLog;
+  readonly activity: Activity;
   readonly features: Features;
   readonly edits: Edits;
   readonly layering: LayerDecisions;
@@ -45,6 +56,7 @@ export class LiveWorkspace implements Workspace {
   private readonly configuring = new Queue();
   private readonly guests = new Set<LiveWorkspace>();
   private scopes: readonly Scope[] = [];
+  private followsHistory = false;
 
   constructor(
     private readonly shared: HostContext,
@@ -60,10 +72,21 @@ export class LiveWorkspace implements Workspace {
       settings: () => this.settings,
       folders: () => this.scopes.filter(({ folder }) => folder !== undefined),
     };
-    this.activity = shared.activity;
+    this.activity = shared.activity.part<Activity>((activity) => activity, {
+      records: () => [],
+      details: () => undefined,
+      argumentsToRepeat: (_id, _to, edited) => edited,
+      clear: () => undefined,
+      onDidChange: shared.activity.event(({ onDidChange }) => onDidChange),
+    });
     this.work = new Deferred(async () => {
-      const [{ ServerWork }, pool] = await Promise.all([import('./serverWork'), shared.pool.load()]);
-      return new ServerWork({ ...this.context, pool }, this.set);
+      const [{ ServerWork }, vault, pool, activity] = await Promise.all([
+        import('./serverWork'),
+        shared.vault.load(),
+        shared.pool.load(),
+        shared.activity.load(),
+      ]);
+      return new ServerWork({ ...this.context, vault, pool, activity }, this.set);
     });
     this.set = new ServerSet(this.context, this.work);
     this.publisher = new Publisher(this.context, this.set);
@@ -108,6 +131,11 @@ export class LiveWorkspace implements Workspace {
     this.guests.add(guest);
     await guest.configure(this.scopes, this.settings);
     return guest;
+  }
+
+  async followHistory(): Promise<void> {
+    this.followsHistory = true;
+    await (await this.shared.activity.load()).follow(this.context.folders());
   }
 
   async reload(): Promise<void> {
@@ -222,7 +250,7 @@ export class LiveWorkspace implements Workspace {
       if (mustReassess) void server.assessor.reassess();
       server.reconcile();
     }
-    const following = this.options.role === 'window' ? this.activity.follow(this.context.folders()) : undefined;
+    const following = this.followsHistory ? this.followHistory() : undefined;
     await Promise.all([this.configuring.run(() => this.set.setScopes(this.scopes)), following]);
     await this.assessed();
   }

@@ -113,6 +113,7 @@ export class TestWindow {
     this.userScope = { id: USER_SCOPE_ID, name: 'User', configPath: join(this.host.storageDirectory, 'mcp.json') };
     this.settings = { ...DEFAULT_SETTINGS, ...options.settings };
     this.core = options.core ?? createCore(this.host);
+    void this.core.tidy();
     this.workspace = this.core.openWorkspace();
   }
 
@@ -142,9 +143,12 @@ export class TestWindow {
     return this.workspace.snapshot().tools.map(({ name }) => name);
   }
 
-  configure(settings: Partial<Settings> = {}, folders = [this.scope]): Promise<void> {
+  async configure(settings: Partial<Settings> = {}, folders = [this.scope]): Promise<void> {
     this.settings = { ...this.settings, ...settings };
-    return this.workspace.configure([...folders, this.userScope], this.settings);
+    await Promise.all([
+      this.workspace.configure([...folders, this.userScope], this.settings),
+      this.workspace.followHistory(),
+    ]);
   }
 
   /** An outside edit of the folder's file, which the workspace has read when this resolves. */

@@ -8,7 +8,7 @@ import type { Stored } from '../../contracts/stored';
 import { clip } from '../../contracts/text';
 import type { StoredDocument } from '../../storage/document';
 import { watchFile } from '../watch';
-import { IncludedFile, includedPath, type IncludePlace } from './includedFile';
+import type { IncludedFile, IncludePlace } from './includedFile';
 
 type Choices = Stored<'includeChoices'>;
 const NO_CHOICES: Choices = { readable: [], runners: [] };
@@ -40,6 +40,13 @@ export class Includes implements Disposable {
 
   /** Opens the files that these items name, each once, and closes the others. */
   async follow(items: readonly { readonly path: string; readonly item: unknown }[]): Promise<void> {
+    if (items.length + this.files.length + this.refused.length === 0) return;
+    const { IncludedFile, includedPath } = await import('./includedFile');
+    const open = (path: string): IncludedFile => {
+      const file = new IncludedFile(path, this.options, (location) => this.choices.readable.includes(location));
+      file.onDidChange(() => this.changes.fire());
+      return file;
+    };
     const before = new Map(this.files.map(({ file }) => [file.path, file]));
     const files = new Map<string, Included>();
     const refused: LayerStatus[] = [];
@@ -52,7 +59,7 @@ export class Includes implements Disposable {
           throw failure('config', `At most ${LIMITS.configIncludes} files can be included. Remove some.`);
         const path = includedPath(item, this.options);
         if (items.some((each) => each.path === path)) throw failure('config', 'It is read anyway. Do not include it.');
-        if (!files.has(path)) files.set(path, { file: before.get(path) ?? this.open(path), by });
+        if (!files.has(path)) files.set(path, { file: before.get(path) ?? open(path), by });
       } catch (error) {
         refused.push({
           ...{ layer: 'included', path: owner, name: clip(by.as, 80), includedBy: by },
@@ -103,11 +110,5 @@ export class Includes implements Disposable {
 
   private async choose(change: (choices: Choices) => Choices): Promise<void> {
     await this.options.choices?.update((choices) => change(choices ?? NO_CHOICES));
-  }
-
-  private open(path: string): IncludedFile {
-    const file = new IncludedFile(path, this.options, (location) => this.choices.readable.includes(location));
-    file.onDidChange(() => this.changes.fire());
-    return file;
   }
 }

@@ -1,5 +1,4 @@
 import type * as vscode from 'vscode';
-import { copiedPin } from '../../catalog/packages/pin';
 import type { ConnectionHost } from '../../connection/types';
 import { registerCommands } from '../commands';
 import type { EditorContext } from '../context';
@@ -21,7 +20,7 @@ export function registerCatalog(context: EditorContext): vscode.Disposable {
 /** Every local server starts through this, and only a pinned package loads any more of the catalog. */
 export function createLaunchPreparer(extension: vscode.ExtensionContext): NonNullable<ConnectionHost['prepareLaunch']> {
   return async (launch, options) => {
-    if (!copiedPin(launch)) return launch;
+    if (!(await import('../../catalog/packages/pin')).copiedPin(launch)) return launch;
     return (await import('./services')).launchPreparerOf(extension)(launch, options);
   };
 }

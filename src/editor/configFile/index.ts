@@ -3,8 +3,6 @@ import { registerCommands } from '../commands';
 import type { EditorContext } from '../context';
 import { ConfigDiagnostics } from './diagnostics';
 import { CONFIG_FILES, scopeOf } from './documents';
-import { lensesOf } from './lenses';
-import { QuickFixes } from './quickFixes';
 
 /** Help with editing `mcp.json` and `mcp.local.json` by hand. Completion and hover come from the JSON Schema in the manifest. */
 export function registerConfigFile(context: EditorContext): vscode.Disposable {
@@ -18,11 +16,18 @@ export function registerConfigFile(context: EditorContext): vscode.Disposable {
     }),
     vscode.languages.registerCodeLensProvider(CONFIG_FILES, {
       onDidChangeCodeLenses: context.workspace.onDidChangeAny,
-      provideCodeLenses: (document) => lensesOf(context, document),
+      provideCodeLenses: async (document) => (await import('./lenses')).lensesOf(context, document),
     }),
-    vscode.languages.registerCodeActionsProvider(CONFIG_FILES, new QuickFixes(context, diagnostics), {
-      providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
-    }),
+    vscode.languages.registerCodeActionsProvider(
+      CONFIG_FILES,
+      {
+        provideCodeActions: async (document, range) =>
+          (await import('./quickFixes')).quickFixes(context, diagnostics, document, range),
+      },
+      {
+        providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
+      },
+    ),
     registerCommands(context, {
       'patchbay.moveToSecret': async (key, path) => (await import('./secrets')).moveToSecret(context, key, path),
       'patchbay.mcpJson.setSecret': async (key, name) => (await import('./secrets')).setTypedSecret(context, key, name),

@@ -9,31 +9,29 @@ import { rangeOf, replacement, scopeOf } from './documents';
 /** Each text fix parses the file, and a selection can cover hundreds of findings. */
 const MOST_FIXES = 20;
 
-export class QuickFixes implements vscode.CodeActionProvider {
-  constructor(
-    private readonly context: EditorContext,
-    private readonly diagnostics: ConfigDiagnostics,
-  ) {}
-
-  async provideCodeActions(document: vscode.TextDocument, range: vscode.Range): Promise<vscode.CodeAction[]> {
-    const scope = scopeOf(this.context, document);
-    if (!scope) return [];
-    const text = document.getText();
-    const findings = await this.diagnostics.findings(document, scope);
-    const { editFor } = await import('../../config/diagnose');
-    return findings
-      .filter((finding): finding is Finding & { fix: FindingFix } => finding.fix !== undefined)
-      .filter(({ span }) => rangeOf(document, span).intersection(range))
-      .slice(0, MOST_FIXES)
-      .map((finding) => {
-        const { fix, span } = finding;
-        const action = new vscode.CodeAction(plainLabel(titleOf(fix)), vscode.CodeActionKind.QuickFix);
-        action.diagnostics = [toDiagnostic(document, finding)];
-        if (fix.kind === 'move-to-secret' || fix.kind === 'set-secret') action.command = commandOf(scope, fix);
-        else action.edit = replacement(document, editFor(text, span, fix));
-        return action;
-      });
-  }
+export async function quickFixes(
+  context: EditorContext,
+  diagnostics: ConfigDiagnostics,
+  document: vscode.TextDocument,
+  range: vscode.Range,
+): Promise<vscode.CodeAction[]> {
+  const scope = scopeOf(context, document);
+  if (!scope) return [];
+  const text = document.getText();
+  const findings = await diagnostics.findings(document, scope);
+  const { editFor } = await import('../../config/diagnose');
+  return findings
+    .filter((finding): finding is Finding & { fix: FindingFix } => finding.fix !== undefined)
+    .filter(({ span }) => rangeOf(document, span).intersection(range))
+    .slice(0, MOST_FIXES)
+    .map((finding) => {
+      const { fix, span } = finding;
+      const action = new vscode.CodeAction(plainLabel(titleOf(fix)), vscode.CodeActionKind.QuickFix);
+      action.diagnostics = [toDiagnostic(document, finding)];
+      if (fix.kind === 'move-to-secret' || fix.kind === 'set-secret') action.command = commandOf(scope, fix);
+      else action.edit = replacement(document, editFor(text, span, fix));
+      return action;
+    });
 }
 
 function titleOf(fix: FindingFix): string {

@@ -2,22 +2,18 @@ import * as vscode from 'vscode';
 import type { ServerEntry } from '../../contracts/config';
 import { isRecord } from '../../contracts/json';
 import { failure, fixLabel, type Fix } from '../../contracts/problem';
-import { fixesFor } from '../../contracts/sandbox';
 import { waiverQuestion } from '../../contracts/sandboxWaiver';
 import type { ServerStatus } from '../../contracts/status';
 import { revealInvisible } from '../../contracts/text';
 import type { EditorContext } from '../context';
-import { pickOne, pickPath } from '../pick';
+import { pickOne } from '../pick';
+import { pickPath } from '../pickPath';
 import { requestApproval } from './approval';
 import { openEntry } from './configFile';
 import { askInDialog } from './dialog';
+import { offeredFixes } from './offeredFixes';
 
 const PATH_FIELDS = { 'pick-command': 'command', 'pick-ca-file': 'caFile', 'pick-cwd': 'cwd' };
-
-/** A denial can be allowed only while it is listed, and then also when the server has no problem. */
-export function offeredFixes({ problem, sandbox }: ServerStatus): Fix[] {
-  return [...fixesFor(sandbox?.denials ?? []), ...(problem?.fixes ?? []).filter(({ action }) => action !== 'allow')];
-}
 
 /** Runs the fix that `wanted` names among those that the server offers; without one, the user picks. */
 export async function fixServer(context: EditorContext, server: ServerStatus, wanted: unknown): Promise<void> {

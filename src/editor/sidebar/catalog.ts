@@ -4,7 +4,7 @@ import type { catalogMessages } from '../../contracts/messages/catalog';
 import { updateAndReview } from '../catalog/commands';
 import { catalogOf } from '../catalog/services';
 import type { EditorContext } from '../context';
-import { pickPath } from '../pick';
+import { pickPath } from '../pickPath';
 import { live, type Call, type Handlers } from './channel';
 
 export function catalogHandlers(context: EditorContext): Handlers<typeof catalogMessages> {

@@ -79,7 +79,8 @@ export function toolsHandlers({ workspace }: EditorContext, callerName: string):
     },
 
     'activity.list': ({ serverKey, query, outcome, limit }, call) =>
-      live(call, [activity.onDidChange], () => {
+      live(call, [activity.onDidChange], async () => {
+        await workspace.followHistory();
         const matches = wordMatcher(query);
         const found = activity
           .records()

@@ -1,17 +1,16 @@
 import * as vscode from 'vscode';
 import { failure } from '../../contracts/problem';
+import { Deferred } from '../../workspace/deferred';
 import { registerCommands } from '../commands';
 import type { EditorContext } from '../context';
 import { tell } from '../tell';
 import { CALLBACK_PATH, Callbacks } from './callbacks';
-import { useCode } from './codePrompt';
-import { SignIns } from './signIns';
 
 export function registerSignIn(context: EditorContext): vscode.Disposable {
   const callbacks = new Callbacks();
-  const signIns = new SignIns(context, callbacks);
+  const signIns = new Deferred(async () => new (await import('./signIns')).SignIns(context, callbacks));
   return vscode.Disposable.from(
-    signIns,
+    { dispose: () => signIns.value?.dispose() },
     // A link can only finish a sign-in that the user began: it has to carry that sign-in's `state`.
     vscode.window.registerUriHandler({
       handleUri: ({ path, query }) => {
@@ -22,23 +21,24 @@ export function registerSignIn(context: EditorContext): vscode.Disposable {
     registerCommands(context, {
       'patchbay.signIn': {
         among: ({ canSignIn }) => canSignIn,
-        run: (server, signal) => signIns.run(server, signal instanceof AbortSignal ? signal : undefined),
+        run: async (server, signal) =>
+          (await signIns.load()).run(server, signal instanceof AbortSignal ? signal : undefined),
       },
       'patchbay.signInWithCode': {
         among: ({ canSignIn }) => canSignIn,
-        run: (server) => signIns.run(server, undefined, true),
+        run: async (server) => (await signIns.load()).run(server, undefined, true),
       },
       'patchbay.useSignInCode': {
         run: async ({ key, label }, action) => {
-          const code = signIns.codeOf(key);
+          const code = signIns.value?.codeOf(key);
           if (!code) throw failure('unavailable', 'No sign-in is waiting for a code. Choose Sign In first.');
-          await useCode(label, code, action);
+          await (await import('./codePrompt')).useCode(label, code, action);
         },
       },
       'patchbay.signOut': {
         among: ({ kind }) => kind === 'remote',
         run: async ({ key, label }) => {
-          signIns.cancel(key);
+          signIns.value?.cancel(key);
           await context.workspace.signOut(key);
           tell('info', `Signed out of ${label}.`);
         },

@@ -7,7 +7,7 @@ import { encodeSecret, newSecret, type StoredSecret } from '../../trust/secrets'
 import { SECRET, type ServerVault } from '../../trust/serverVault';
 import type { VaultChange } from '../../trust/vaultChange';
 import { assess, launchDigest, readSecrets, type Secrets } from '../servers/assessment';
-import { identityOf } from '../servers/identity';
+import { identityOf } from '../servers/placements';
 import type { WorkspaceContext } from '../context';
 
 export interface Saving {

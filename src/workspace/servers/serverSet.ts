@@ -1,13 +1,11 @@
 import type { LayeredConfig } from '../../config/layers/layeredConfig';
 import { Emitter, type Disposable } from '../../contracts/events';
-import { serverKey, USER_SCOPE_ID, type Scope, type ServerKey } from '../../contracts/identity';
+import type { Scope, ServerKey } from '../../contracts/identity';
 import { failure, messageOf, type Problem } from '../../contracts/problem';
 import type { ConfigFileStatus } from '../../contracts/status';
-import { assignLabels } from '../../tools/names';
 import type { FolderContext } from '../context';
 import type { Deferred } from '../deferred';
 import type { Placement } from './gate';
-import { identityOf } from './identity';
 import type { WorkspaceServer } from './server';
 
 const REMOVED: Problem = { kind: 'unavailable', message: 'It was removed.' };
@@ -18,6 +16,8 @@ export interface ScopeFile extends Disposable {
 }
 
 interface ServerMaker {
+  placements(files: readonly ScopeFile[]): Placement[];
+  watchIdentities(placements: readonly Placement[], onChange: () => void): Disposable[];
   createServer(placement: Placement): WorkspaceServer;
 }
 
@@ -118,14 +118,15 @@ export class ServerSet {
   }
 
   private reconcile(reason = REMOVED): void {
-    const placements = this.placements();
+    const files = [...this.files.values()];
     const maker = this.maker.value;
-    if (!maker && placements.length === 0) return this.fileChanges.fire();
+    if (!maker && files.every(({ config }) => config.servers.size === 0)) return this.fileChanges.fire();
     if (!maker) {
       this.placing = this.maker.load().then(() => this.reconcile());
       return void this.placing.catch((error: unknown) => this.context.host.log.error(messageOf(error)));
     }
     const previous = this.servers;
+    const placements = maker.placements(files);
     const placed = placements.map((placement) => ({
       placement,
       server: previous.get(placement.key) ?? this.follow(maker.createServer(placement)),
@@ -133,17 +134,9 @@ export class ServerSet {
     this.servers = new Map(placed.map(({ server }) => [server.key, server]));
     for (const [key, server] of previous) if (!this.servers.has(key)) this.retire(server, reason);
     for (const { server, placement } of placed) server.place(placement);
-    this.watchIdentities();
-    this.fileChanges.fire();
-  }
-
-  private watchIdentities(): void {
-    const { vault } = this.context;
     for (const watch of this.identityWatches) watch.dispose();
-    this.identityWatches = this.all()
-      .filter(({ scope }) => scope.checkout)
-      .map(({ scope, config }) => vault.of(serverKey(scope.id, config.id)))
-      .map((own) => own.watch(own.trust, () => this.reconcile()));
+    this.identityWatches = maker.watchIdentities(placements, () => this.reconcile());
+    this.fileChanges.fire();
   }
 
   private follow(server: WorkspaceServer): WorkspaceServer {
@@ -156,24 +149,5 @@ export class ServerSet {
       if (this.leaving.get(server.key) === leaving) this.leaving.delete(server.key);
     });
     this.leaving.set(server.key, leaving);
-  }
-
-  private placements(): Placement[] {
-    const entries = [...this.files.values()].flatMap(({ scope, config: { servers } }) =>
-      [...servers.values()].map(({ config, provenance }) => ({
-        key: identityOf(this.context.vault, scope, config.id),
-        id: config.id,
-        scope,
-        config,
-        provenance,
-      })),
-    );
-    const isUsers = ({ scope }: { scope: Scope }): boolean => scope.id === USER_SCOPE_ID;
-    const folderById = new Map(entries.filter((entry) => !isUsers(entry)).map(({ id, scope }) => [id, scope.name]));
-    const names = assignLabels(entries.filter((entry) => !isUsers(entry) || !folderById.has(entry.id)));
-    return entries.map((entry) => ({
-      ...entry,
-      ...(names.get(entry.key) ?? { label: entry.id, route: entry.id, shadowedBy: folderById.get(entry.id) }),
-    }));
   }
 }
