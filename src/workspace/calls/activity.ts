@@ -3,6 +3,7 @@ import type { CallOutcome, CallRecord } from '../../contracts/activity';
 import { Emitter } from '../../contracts/events';
 import type { Scope } from '../../contracts/identity';
 import { jsonLength } from '../../contracts/json';
+import { memo } from '../../contracts/memo';
 import { messageOf } from '../../contracts/problem';
 import { unmask } from '../../trust/redaction/unmask';
 import { FolderHistory } from './folderHistory';
@@ -120,9 +121,9 @@ export class ActivityLog implements Activity {
     await Promise.all(this.compacting);
   }
 
-  private directoryOf(folder: Scope | undefined): string {
-    return journalDirectory(this.host.storageDirectory, folder);
-  }
+  private readonly directoryOf = memo((folder: Scope | undefined) =>
+    journalDirectory(this.host.storageDirectory, folder),
+  );
 
   private openHistory(directory: string): FolderHistory {
     return new FolderHistory(

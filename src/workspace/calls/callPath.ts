@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { CallToolResult, TextContent } from '@modelcontextprotocol/client';
 import { credentialsInArguments } from '../../config/nestedCredentials';
-import { abortable } from '../../contracts/async';
+import { abortable, once } from '../../contracts/async';
 import { stringifyExact } from '../../contracts/exactJson';
 import { failure, messageOf, PatchbayError, problemOf } from '../../contracts/problem';
 import { clip, revealInvisible } from '../../contracts/text';
@@ -24,6 +24,8 @@ const SENT_ROUND = 'The server got a round number. If you wrote another, check w
 /** Copilot turns a quoted number back into a double where a direct tool's schema wants one. */
 const QUOTE_IT =
   'Call again with the original digits in quotes: Patchbay sends them as a number where the schema wants one. If you did quote them, ask the user to put this server behind search with "Patchbay: Set Tool Exposure", or to run the call with "Patchbay: Try a Tool".';
+
+const loadResults = once(() => import('../../tools/results'));
 
 export interface ToolCall {
   readonly server: WorkspaceServer;
@@ -67,7 +69,7 @@ export async function callTool(context: WorkspaceContext, asked: ToolCall, dispa
     const told: TextContent[] = denials.length > 0 ? [{ type: 'text', text: `[${denialNotice(denials)}]` }] : [];
     const result =
       told.length > 0 && answer.isError ? { ...redacted, content: [...told, ...redacted.content] } : redacted;
-    const { toModelResult } = await import('../../tools/results');
+    const { toModelResult } = await loadResults();
     await setImmediate();
     const onImageSlip = (slip: string): void => server.log.info(`Mended an image from "${tool}" that ${slip}.`);
     const forModel = toModelResult(
