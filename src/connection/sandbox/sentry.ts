@@ -1,4 +1,4 @@
-import { cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync, rmSync, watch, type FSWatcher } from 'node:fs';
+import { cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync, watch, type FSWatcher } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../../contracts/problem';
 import type { Denial } from '../../contracts/sandbox';
@@ -72,8 +72,7 @@ export class Sentry {
       const quarantine = join(host.storageDirectory, 'sandbox', 'taken');
       mkdirSync(quarantine, { recursive: true, mode: 0o700 });
       const kept = join(mkdtempSync(join(quarantine, 'file-')), basename(path));
-      cpSync(path, kept, { recursive: true, verbatimSymlinks: true });
-      rmSync(path, { recursive: true, force: true });
+      move(path, kept);
       warn?.(`${path} appeared while this server was at work, and no sandbox may write it. It was moved to ${kept}.`);
       this.deny({ access: 'write', target: path, isGuess: false, obstacle: NEVER_WRITTEN });
       return true;
@@ -82,6 +81,15 @@ export class Sentry {
       return false;
     }
   }
+}
+
+/** A file is seen as soon as it is created, and only a rename keeps what is written to it afterwards. */
+function move(from: string, to: string): void {
+  const stats = lstatSync(from);
+  // An open folder would let the server go on making files in the storage.
+  if (stats.isFile() && stats.dev === statSync(dirname(to)).dev) return renameSync(from, to);
+  cpSync(from, to, { recursive: true, verbatimSymlinks: true });
+  rmSync(from, { recursive: true, force: true });
 }
 
 /** Git holds the lock while it switches branches, and writes the index last. */
