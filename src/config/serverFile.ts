@@ -1,4 +1,4 @@
-import { Queue } from '../contracts/async';
+import { Queue, yieldIfDue } from '../contracts/async';
 import { Emitter, type Disposable } from '../contracts/events';
 import { canonicalJson } from '../contracts/json';
 import { messageOf } from '../contracts/problem';
@@ -80,9 +80,13 @@ export abstract class ServerFile implements Disposable {
       const message = 'It is empty. Restore its text, or write {} in it to remove every server.';
       return { ...lastGood, error: { message, line: 1, column: 1 } };
     }
+    // Loading the parser, parsing, and then making the servers would be one long block of the host.
+    await yieldIfDue();
     const { fileErrorOf } = await import('./document');
+    await yieldIfDue();
     try {
       const { servers, include, misplaced } = await this.parse(text);
+      await yieldIfDue();
       return { exists: true, servers, include, misplaced };
     } catch (error) {
       return { ...lastGood, error: fileErrorOf(error) };

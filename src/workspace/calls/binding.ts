@@ -3,14 +3,20 @@ import type { Connection, RequestOptions } from '../../connection/types';
 import { abortable } from '../../contracts/async';
 import type { Disposable } from '../../contracts/events';
 import type { QuestionOrigin } from '../../contracts/messages/questions';
-import { asksForSignIn, failure, PatchbayError, problemOf, type Problem } from '../../contracts/problem';
+import {
+  asksForSignIn,
+  failure,
+  METHOD_NOT_FOUND,
+  PatchbayError,
+  problemOf,
+  type Problem,
+} from '../../contracts/problem';
 import { clip } from '../../contracts/text';
 import { redactJson } from '../../trust/redaction';
 import type { Instance } from '../../pool/instance';
 import type { WorkspaceServer } from '../servers/server';
 import type { Caller } from '../types';
 
-const METHOD_NOT_FOUND = -32601;
 const MAX_MESSAGE_CHARACTERS = 4000;
 const MAX_PROGRESS_CHARACTERS = 1000;
 
