@@ -73,6 +73,8 @@ async function buildExtension(options) {
     ...NODE,
     entryPoints: ['src/extension.ts'],
     format: 'esm',
+    // It names each closure as that is made, which a window with many tools pays for while it opens.
+    keepNames: false,
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
     plugins: [bareNetworkModules, sharedVscodeModule, oneEagerChunk, englishZod],

@@ -16,8 +16,19 @@ export function canonicalJson(value: unknown, indent?: number): string {
   return stringifyExact(value, sortKeys, indent);
 }
 
-export const sortKeys: Replacer = (_key, item) =>
-  isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
+export const sortKeys: Replacer = (_key, item) => {
+  if (!isRecord(item)) return item;
+  const sorted: Record<string, unknown> = {};
+  for (const key of Object.keys(item).sort()) setMember(sorted, key, item[key]);
+  return sorted;
+};
+
+/** As an assignment, but `__proto__` is a name like any other. Much quicker than `Object.fromEntries`. */
+export function setMember(object: Record<string, unknown>, key: string, value: unknown): void {
+  if (key === '__proto__')
+    Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+  else object[key] = value;
+}
 
 export function parseJsonOrUndefined(text: string): unknown {
   try {

@@ -18,13 +18,14 @@ export function* replaceBare(json: string, pattern: RegExp, replace: (match: str
       replaced += pieces.splice(0).join('');
       yield;
     }
+    const replacement = replace(match);
+    if (replacement === match) continue;
     for (; quote !== -1 && quote < index; quote = json.indexOf('"', quote + 1)) {
       let escapes = 0;
       while (json.charCodeAt(quote - escapes - 1) === BACKSLASH) escapes++;
       if (escapes % 2 === 0) isInString = !isInString;
     }
-    const replacement = isInString ? match : replace(match);
-    if (replacement === match) continue;
+    if (isInString) continue;
     pieces.push(json.slice(copied, index), replacement);
     copied = index + match.length;
   }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { mayBeHttpUrl } from '../../config/url';
 import { yieldIfDue } from '../../contracts/async';
 import { catalogEntrySchema, type CatalogEntry } from '../../contracts/catalog';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Listing } from '../../contracts/catalog';
 import { Emitter } from '../../contracts/events';
 import { failure, messageOf } from '../../contracts/problem';

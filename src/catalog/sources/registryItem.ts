@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { asList, field, textField } from '../../config/import/fields';
 import { readServerJson, type RegistryOption } from '../../config/import/registry';
 import { isOnByDefault, type RegistryInput } from '../../config/import/registryInputs';

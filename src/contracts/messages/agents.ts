@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CLIENT_IDS, type AgentConnection, type ClientPreview, type ClientStatus } from '../agents';
 import { takes } from './protocol';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { CatalogPage, RegistryPage } from '../catalog';
 import type { ServerKey } from '../identity';
 import { takes } from './protocol';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { FieldProblem, ServerEntry } from '../config';
 import type { ServerKey } from '../identity';
 import { isRecord } from '../json';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EXPORT_CLIENT_IDS, type ExportClientId, type ExportPreview } from '../export';
 import { takes } from './protocol';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { FolderHints } from '../layers';
 import type { Denial } from '../sandbox';
 import type { Overview, ServerStatus } from '../status';

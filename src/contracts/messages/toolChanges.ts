@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ShownChange, ToolDifference } from '../toolDifference';
 import { takes } from './protocol';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { CallRecord } from '../activity';
 import type { FormShapes } from '../formShape';
 import type { ServerKey } from '../identity';

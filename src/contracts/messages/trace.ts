@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TRACE_GROUPS, type TraceDetail, type TraceState } from '../trace';
 import { takes } from './protocol';
 

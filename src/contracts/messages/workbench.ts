@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { CheckReport } from '../check';
 import type { ServerKey } from '../identity';
 import type { SavedCall, SavedCallList, SkippedRestart } from '../savedCalls';

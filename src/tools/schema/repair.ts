@@ -7,8 +7,6 @@ import { flattenRoot, REFUSED_AT_ROOT } from './root';
 import { UnusableSchema, type Schema } from './schema';
 
 const REFERENCE_NESTING = 16;
-/** How much inlining may add to a schema's own size. */
-const INLINING_ALLOWANCE = 50_000;
 
 export interface RepairedSchema {
   readonly schema: Tool['inputSchema'];
@@ -35,10 +33,9 @@ export async function repairSchema(input: unknown): Promise<RepairedSchema> {
     return { ...repaired, repairs: ['Put its arguments under "properties".', ...repaired.repairs] };
   }
 
-  const characters = JSON.stringify(input).length + INLINING_ALLOWANCE;
   // Cutting at an even depth keeps every argument described; with no nesting left, nothing can be too large.
   for (let nesting = REFERENCE_NESTING; ; nesting = Math.floor(nesting / 2)) {
-    const rewrite = new Rewrite(input, { nesting, characters });
+    const rewrite = new Rewrite(input, nesting);
     try {
       const inlined = rewrite.schema(input);
       const schema = flattenRoot(inlined, rewrite.repairs) as Tool['inputSchema'];

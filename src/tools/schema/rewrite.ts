@@ -1,7 +1,7 @@
 import type { Severity } from '../../contracts/check';
 import { stringifyExact } from '../../contracts/exactJson';
 import { holdsExactNumber } from '../../contracts/exactNumber';
-import { isRecord, omit } from '../../contracts/json';
+import { isRecord, omit, setMember } from '../../contracts/json';
 import { count } from '../../contracts/text';
 import { isPattern, names, typeNamed, VALUE_KEYWORDS } from './keywords';
 import { REFERENCE_KEYWORDS, referenceIn, References } from './references';
@@ -24,6 +24,8 @@ const SCHEMA_MAP = new Set(['properties', 'patternProperties', 'dependentSchemas
 const COPIED_BY_MODELS = ['const', 'enum', 'default', 'examples'];
 /** References below this many nested schemas are not inlined, which bounds the depth of the copy. */
 const INLINE_DEPTH = 24;
+/** How much inlining may add to a schema's own size. */
+const INLINING_ALLOWANCE = 50_000;
 /** More would hold up the extension host, and no model could use them. */
 const MOST_SCHEMAS = 5000;
 
@@ -40,12 +42,6 @@ export interface RepairDetails {
   readonly places: ReadonlySet<string>;
 }
 
-export interface InliningLimits {
-  /** How many references may be open inside each other. */
-  readonly nesting: number;
-  readonly characters: number;
-}
-
 /** One attempt to copy a schema into the form that draft-07 and 2020-12 both accept, with no reference left. */
 export class Rewrite {
   readonly repairs = new Set<string>();
@@ -55,11 +51,13 @@ export class Rewrite {
   private readonly references: References;
   private readonly open: unknown[];
   private inlinedCharacters = 0;
+  private ownCharacters?: number;
   private schemas = 0;
 
   constructor(
-    root: Schema,
-    private readonly limits: InliningLimits,
+    private readonly root: Schema,
+    /** How many references may be open inside each other. */
+    private readonly nesting: number,
   ) {
     this.references = new References(root);
     this.open = [root];
@@ -68,15 +66,16 @@ export class Rewrite {
   schema(value: unknown, depth = 0): Schema {
     this.countSchema(value);
     if (!isRecord(value)) return this.standIn(value);
-    const entries: [string, unknown][] = [];
-    for (const [keyword, item] of Object.entries(this.modernize(value))) {
+    const modern = this.modernize(value);
+    const copy: Schema = {};
+    for (const keyword in modern) {
       if (DROPPED.has(keyword)) continue;
-      const mended = this.keyword(keyword, item, depth + 1);
+      const mended = this.keyword(keyword, modern[keyword], depth + 1);
       if (mended === undefined)
         this.note(`Left out an invalid "${keyword}".`, keyword === '$schema' ? 'warning' : 'error');
-      else entries.push([keyword, mended]);
+      else setMember(copy, keyword, mended);
     }
-    const own = this.spellOut(Object.fromEntries(entries));
+    const own = this.spellOut(copy);
     const reference = referenceIn(value);
     const schema = reference === undefined ? own : mergeSchemas([this.inline(reference, depth), own]);
     if (!typesOf(schema).includes('array') || schema.items) return schema;
@@ -98,8 +97,8 @@ export class Rewrite {
     return schema;
   }
 
-  private below(...steps: readonly (string | number)[]): string {
-    return [this.place, ...steps.map((step) => String(step).replaceAll('~', '~0').replaceAll('/', '~1'))].join('/');
+  private below(keyword: string, name: string): string {
+    return `${this.place}/${keyword}/${/[~/]/.test(name) ? name.replaceAll('~', '~0').replaceAll('/', '~1') : name}`;
   }
 
   /** The editor rounds a schema's numbers, and leaves its text alone. */
@@ -122,11 +121,11 @@ export class Rewrite {
   private keyword(keyword: string, value: unknown, depth: number): unknown {
     if (SCHEMA_OR_FLAG.has(keyword) && typeof value === 'boolean') return value;
     if (SCHEMA_OR_FLAG.has(keyword) || ONE_SCHEMA.has(keyword)) {
-      return value === null ? undefined : this.schemaAt(this.below(keyword), value, depth);
+      return value === null ? undefined : this.schemaAt(`${this.place}/${keyword}`, value, depth);
     }
     if (SCHEMA_LIST.has(keyword)) {
       if (!Array.isArray(value) || value.length === 0) return undefined;
-      return value.map((item, index) => this.schemaAt(this.below(keyword, index), item, depth));
+      return value.map((item, index) => this.schemaAt(this.below(keyword, String(index)), item, depth));
     }
     if (SCHEMA_MAP.has(keyword)) return isRecord(value) ? this.schemaMap(keyword, value, depth) : undefined;
 
@@ -158,14 +157,15 @@ export class Rewrite {
 
   private inline(reference: string, depth: number): Schema {
     const target = this.references.resolve(reference);
-    if (this.open.includes(target) || this.open.length > this.limits.nesting || depth > INLINE_DEPTH) {
+    if (this.open.includes(target) || this.open.length > this.nesting || depth > INLINE_DEPTH) {
       this.hasCut = true;
       this.note('Cut a "$ref" that was recursive or too large: any value is accepted there.', 'warning');
       const type = isRecord(target) ? typeNamed(target.type) : undefined;
       return type === undefined ? {} : { type };
     }
     this.inlinedCharacters += JSON.stringify(target).length;
-    if (this.inlinedCharacters > this.limits.characters) throw new InliningTooLarge();
+    const excess = this.inlinedCharacters - INLINING_ALLOWANCE;
+    if (excess > 0 && excess > (this.ownCharacters ??= JSON.stringify(this.root).length)) throw new InliningTooLarge();
     this.note('Inlined "$ref".', 'warning');
     this.open.push(target);
     const inlined = this.schemaAt(reference, target, depth);
@@ -175,7 +175,7 @@ export class Rewrite {
 
   private modernize(original: Schema): Schema {
     let schema = original;
-    for (const [repair, modernize] of OLD_FORMS) {
+    for (const { 0: repair, 1: modernize } of OLD_FORMS) {
       const modern = modernize(schema);
       if (modern === undefined) continue;
       this.note(repair);
@@ -201,6 +201,7 @@ function exclusiveBound(schema: Schema, exclusive: string, inclusive: string): S
 }
 
 function hoistRequired(schema: Schema): Schema | undefined {
+  if (!schema.properties) return undefined;
   const flagged = Object.entries(propertiesOf(schema)).filter(
     (entry): entry is [string, Schema] => isRecord(entry[1]) && typeof entry[1].required === 'boolean',
   );

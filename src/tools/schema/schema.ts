@@ -20,7 +20,7 @@ export function listOf(value: unknown): unknown[] {
 
 /** The types that a schema names; none means any. */
 export function typesOf({ type }: Schema): unknown[] {
-  return type === undefined ? [] : [type].flat();
+  return type === undefined ? [] : Array.isArray(type) ? type : [type];
 }
 
 /** What each of the schemas says about each property. */
