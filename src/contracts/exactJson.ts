@@ -16,7 +16,11 @@ const MARKED = new RegExp(`"${MARK}([^"]+)"`, 'g');
 /** A double holds any 15 digits with an exponent of two. */
 const LONG_NUMBER = /(?<![\w.+-])(?=-?(?:[\d.]{16}|[\d.]{1,15}[eE][+-]?\d{3}))[\d.eE+-]+(?![\w.+-]|\s*:)/g;
 /** The same, far quicker to look for. V8 skips ahead only for classes that are written out. */
-const MAY_BE_LONG = [new RegExp('[\\d.]'.repeat(16)), /[eE][+-]?\d\d\d+(?:[\s,\]}]|$)/];
+const MAY_BE_LONG = [
+  // Generated schemas bound every integer with the largest that a double holds.
+  new RegExp(`${'[\\d.]'.repeat(16)}(?:(?<!${Number.MAX_SAFE_INTEGER})|[\\d.eE])`),
+  /[eE][+-]?\d\d\d+(?:[\s,\]}]|$)/,
+];
 const LONG_TEXT = 256 * 1024;
 const VALUES_IN_A_STEP = 4096;
 /** The members of `params` that hold data, and those of `result` that do not: the SDK wants plain numbers there. */

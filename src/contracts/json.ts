@@ -16,12 +16,17 @@ export function canonicalJson(value: unknown, indent?: number): string {
   return stringifyExact(value, sortKeys, indent);
 }
 
-export const sortKeys: Replacer = (_key, item) => {
-  if (!isRecord(item)) return item;
+const sortKeys: Replacer = (_key, item) =>
+  isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
+
+/** For parsed JSON. Writing this copy is quicker than writing the value with a replacer. */
+export function withSortedKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  if (!isRecord(value)) return value;
   const sorted: Record<string, unknown> = {};
-  for (const key of Object.keys(item).sort()) setMember(sorted, key, item[key]);
+  for (const key of Object.keys(value).sort()) setMember(sorted, key, withSortedKeys(value[key]));
   return sorted;
-};
+}
 
 /** As an assignment, but `__proto__` is a name like any other. Much quicker than `Object.fromEntries`. */
 export function setMember(object: Record<string, unknown>, key: string, value: unknown): void {

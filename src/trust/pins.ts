@@ -1,4 +1,4 @@
-import { canonicalJson, sortKeys } from '../contracts/json';
+import { canonicalJson, withSortedKeys } from '../contracts/json';
 import { revealInvisible } from '../contracts/text';
 import type { ToolChange } from '../contracts/tools';
 import { digest } from './digest';
@@ -12,7 +12,7 @@ export function pinText({
   outputSchema,
   annotations,
 }: Record<string, unknown>): string {
-  return JSON.stringify({ title, description, inputSchema, outputSchema, annotations }, sortKeys);
+  return JSON.stringify(withSortedKeys({ title, description, inputSchema, outputSchema, annotations }));
 }
 
 /** A `ToolChange` whose texts are still pin texts. */

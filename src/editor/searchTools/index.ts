@@ -19,8 +19,10 @@ export function registerSearchTools(context: EditorContext): vscode.Disposable {
   const showOrHide = (changed: ReadonlySet<ServerKey>): void => {
     const wasShown = searched.size > 0;
     for (const key of changed) searched[hasSearchedTools(workspace.server(key)) ? 'add' : 'delete'](key);
-    if (wasShown !== searched.size > 0)
-      void vscode.commands.executeCommand('setContext', HAS_SEARCHED_TOOLS, !wasShown);
+    if (wasShown === searched.size > 0) return;
+    void vscode.commands.executeCommand('setContext', HAS_SEARCHED_TOOLS, !wasShown);
+    // Ahead of the first search, which reports a failure to load.
+    load().catch(() => undefined);
   };
   // The key outlives a restart of the extension host.
   void vscode.commands.executeCommand('setContext', HAS_SEARCHED_TOOLS, false);

@@ -9,7 +9,16 @@ import { repairSchema } from '../../../src/tools/schema/repair';
 import { pinText } from '../../../src/trust/pins';
 
 const ID = '1851234567890123457';
-const LONG = [ID, '9007199254740993', '-9223372036854775808', `1${'0'.repeat(30)}`, '0.1234567890123456789'];
+const LONG = [
+  ID,
+  '9007199254740993',
+  '90071992547409911',
+  '19007199254740991',
+  '9007199254740991.25',
+  '-9223372036854775808',
+  `1${'0'.repeat(30)}`,
+  '0.1234567890123456789',
+];
 const OUT_OF_RANGE = ['1e400', '-1.5E+400', '1e-400', '12345678901234.567891e2'];
 const parse = (text: string) => parseExact(text) as any;
 
