@@ -44,22 +44,32 @@ const englishZod = {
   },
 };
 
+/** What loads together: at activation, right after it, with the first config file, and with the first server. */
+const STAGES = [
+  ['extension'],
+  ['trust/vault', 'connection/process/orphans', 'editor/agents/launcher', 'editor/agents/listening'],
+  ['config/document', 'contracts/stored'],
+  ['config/layers/compose', 'workspace/serverWork', 'workspace/calls/activity', 'pool/pool', 'tools/judge'],
+].map((stage) => stage.map((name) => join(ROOT, 'src', `${name}.ts`)));
+
 /**
- * esbuild makes a chunk for each set of entry points that share code, which would spread activation over dozens of
- * files. Once every lazy module of ours also imports the extension, all that activation needs falls into one chunk.
+ * esbuild makes a chunk for each set of entry points that share code, which would spread each stage over dozens of
+ * files. Once a lazy module imports its stage and the earlier ones, and any other imports all, each falls into one.
  */
-const oneEagerChunk = {
-  name: 'one-eager-chunk',
+const chunksByStage = {
+  name: 'chunks-by-stage',
   setup(bundler) {
     bundler.onResolve({ filter: /^\./ }, async ({ path, kind, importer, resolveDir }) => {
       if (kind !== 'dynamic-import' || !importer.endsWith('.ts')) return undefined;
       const target = await bundler.resolve(path, { kind: 'import-statement', resolveDir });
       return target.path.endsWith('.ts') ? { path: target.path, namespace: 'lazy' } : undefined;
     });
-    bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
-      contents: `import './src/extension.ts'; export * from ${JSON.stringify(path)};`,
-      resolveDir: ROOT,
-    }));
+    bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => {
+      const stage = STAGES.findIndex((paths) => paths.includes(path));
+      const loaded = (stage < 0 ? STAGES : STAGES.slice(0, stage + 1)).flat();
+      const imports = loaded.map((each) => `import ${JSON.stringify(each)};`).join('');
+      return { contents: `${imports} export * from ${JSON.stringify(path)};`, resolveDir: ROOT };
+    });
   },
 };
 
@@ -77,7 +87,7 @@ async function buildExtension(options) {
     keepNames: false,
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
-    plugins: [bareNetworkModules, sharedVscodeModule, oneEagerChunk, englishZod],
+    plugins: [bareNetworkModules, sharedVscodeModule, chunksByStage, englishZod],
     write: false,
   });
   await mkdir(join(options.outdir, 'chunks'), { recursive: true });
