@@ -110,6 +110,13 @@ describe('the files of a sandboxed server', () => {
     assert.equal(readFileSync(/moved to (.*)\.$/.exec(t.warnings[0]!.message)![1]!, 'utf8'), 'written');
   });
 
+  it('have all of a configuration kept aside that is still being written', async () => {
+    const t = await connected({ a: probeEntry({ write: [WORKSPACE] }) });
+    const script = 'exec 3>.mcp.json; while [ -e .mcp.json ]; do sleep 0.02; done; printf late >&3';
+    await t.text('a', 'run', { command: 'sh', args: ['-c', script] });
+    assert.equal(readFileSync(/moved to (.*)\.$/.exec(t.warnings[0]!.message)![1]!, 'utf8'), 'late');
+  });
+
   it('keep what git checks out, or what is no MCP configuration, even during a call', async () => {
     const t = await connected({});
     commitAll(t.folder);
