@@ -57,7 +57,7 @@ export async function activate(extension: vscode.ExtensionContext): Promise<Patc
     registerResources(context),
     registerAgents(context),
   );
-  void activated.then(context.core.tidy);
+  void activated.then(() => context.core.tidy());
   await context.ready;
   return createApi(context);
 }

@@ -4,6 +4,7 @@ import { isRecord } from '../../contracts/json';
 import { failure, messageOf } from '../../contracts/problem';
 import { clip } from '../../contracts/text';
 import { writePrivateFile } from '../../storage/files';
+import { packagesFolder } from '../../storage/packagesFolder';
 import { runNpm, type NpmHost } from './npm';
 import { specOf, type PackageId } from './pin';
 
@@ -15,7 +16,7 @@ const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall'];
  * are not looked at, so what it does not mention stays unknown.
  */
 export async function lookUpProvenance(host: NpmHost, id: PackageId): Promise<Provenance> {
-  const cwd = join(host.storageDirectory, 'packages');
+  const cwd = packagesFolder(host.storageDirectory);
   await writePrivateFile(join(cwd, 'package.json'), '{}', { durable: false });
   try {
     const args = ['view', specOf(id), '--json'];

@@ -10,6 +10,7 @@ import type { Stored } from '../../contracts/stored';
 import { StoredDocument } from '../../storage/document';
 import { writePrivateFile } from '../../storage/files';
 import { withLock, type Lock } from '../../storage/lock';
+import { packagesFolder } from '../../storage/packagesFolder';
 import type { LockedPackages } from './confinedScripts';
 import { NpmError, runNpm, type NpmHost } from './npm';
 import { specOf, type PackageId } from './pin';
@@ -55,7 +56,7 @@ export class PackageStore {
   private readonly root: string;
 
   constructor(private readonly host: NpmHost) {
-    this.root = join(host.storageDirectory, 'packages');
+    this.root = packagesFolder(host.storageDirectory);
   }
 
   /** The project of a finished install, which counts as used from now on. */

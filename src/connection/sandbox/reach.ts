@@ -6,6 +6,7 @@ import { failure, messageOf } from '../../contracts/problem';
 import type { SandboxPolicy } from '../../contracts/launch';
 import { contains } from '../../storage/realPath';
 import { ancestorsOf } from '../../storage/worktree';
+import { packagesFolder } from '../../storage/packagesFolder';
 import { isFolder, type ProgramFiles } from './programFiles';
 import { ProtectedPaths } from './protectedPaths';
 import type { ConfineOptions, Reach } from './types';
@@ -98,7 +99,7 @@ export async function reachOf(
   const isListed = (path: string): boolean => listed.some((each) => contains(each, path));
   const system = follow(SYSTEM[process.platform === 'darwin' ? 'darwin' : 'linux']);
   const installed = follow(files.installed).filter(
-    (path) => !isSecret(path) || contains(join(storage, 'packages'), path),
+    (path) => !isSecret(path) || contains(packagesFolder(storage), path),
   );
 
   grant('read', system);

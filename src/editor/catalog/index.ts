@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import type * as vscode from 'vscode';
 import type { ConnectionHost } from '../../connection/types';
+import { packagesFolder } from '../../storage/packagesFolder';
 import { registerCommands } from '../commands';
 import type { EditorContext } from '../context';
 
@@ -7,7 +9,10 @@ import type { EditorContext } from '../context';
 const PRUNE_AFTER_MS = 60_000;
 
 export function registerCatalog(context: EditorContext): vscode.Disposable {
-  const pruning = setTimeout(() => void import('./services').then((it) => it.prunePackages(context)), PRUNE_AFTER_MS);
+  const pruning = setTimeout(() => {
+    if (existsSync(packagesFolder(context.extension.globalStorageUri.fsPath)))
+      void import('./services').then(({ prunePackages }) => prunePackages(context));
+  }, PRUNE_AFTER_MS);
   context.extension.subscriptions.push({ dispose: () => clearTimeout(pruning) });
   return registerCommands(context, {
     'patchbay.install': async (id) => (await import('./commands')).install(context, id),

@@ -1,0 +1,5 @@
+import { join } from 'node:path';
+
+export function packagesFolder(storageDirectory: string): string {
+  return join(storageDirectory, 'packages');
+}
