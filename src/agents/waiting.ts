@@ -73,7 +73,8 @@ function wordsFor(fix: Fix, kind: Problem['kind'], server: string): string[] | u
     case 'sign-in':
       return ['login', ...names(server)];
     case 'edit-config':
-      return ['check'];
+      // A time limit that is too short is no fault that it would find.
+      return kind === 'timeout' ? undefined : ['check'];
     case 'show-log':
       return ['doctor', ...names(server)];
     default:

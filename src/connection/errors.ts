@@ -85,7 +85,9 @@ function describe(error: unknown, options: LinkOptions, isCallers: boolean): Pro
   }
   if (code === SdkErrorCode.EraNegotiationFailed || code === SdkErrorCode.RequestTimeout) {
     const advice = launch.protocol === 'auto' ? '"legacy"' : '"auto"';
-    const message = `The server did not agree to protocol 2026-07-28. Set "protocol" to ${advice}. (${detail})`;
+    // The SDK spells out a failed schema check as pages of JSON.
+    const cause = /: \[\s*\{/.test(detail) ? 'Its answer is not a JSON-RPC message' : clip(detail, 500);
+    const message = `The server did not agree to protocol 2026-07-28. Set "protocol" to ${advice}. (${cause})`;
     return failure(code === SdkErrorCode.RequestTimeout ? 'timeout' : 'protocol', message, EDIT_PROTOCOL).problem;
   }
   if (detail.includes('protocol version is not supported')) {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, relative, resolve } from 'node:path';
+import { findFolder } from '../../agents/folderScope';
 import { diagnose } from '../../config/diagnose';
 import type { Finding } from '../../config/findings';
 import { configPathOf, personalFileIn } from '../../config/layers/paths';
@@ -9,6 +10,7 @@ import { layersAround } from '../../config/layers/surroundings';
 import { readTextFile } from '../../config/textFile';
 import { failure, messageOf } from '../../contracts/problem';
 import { count } from '../../contracts/text';
+import { realPath } from '../../storage/realPath';
 import { EXIT, type ExitCode, type Invocation } from '../invocation';
 import { print, printJson } from '../terminal';
 
@@ -26,8 +28,7 @@ export async function check(
     return (await import('./checkServer')).checkServer(invocation, server, strict);
   }
   const { workingFolder, json } = invocation;
-  const own = [configPathOf(workingFolder), personalFileIn(workingFolder)].filter((path) => existsSync(path));
-  const paths = file === undefined && own.length > 0 ? own : [resolve(workingFolder, file ?? configPathOf(''))];
+  const paths = file === undefined ? await ownFiles(invocation) : [resolve(workingFolder, file)];
   const all: PlacedFinding[] = [];
   const amountOf = (findings: readonly PlacedFinding[], wanted: string): number =>
     findings.filter(({ severity }) => severity === wanted).length;
@@ -44,6 +45,14 @@ export async function check(
   }
   if (json) printJson({ file: paths[0], findings: all });
   return amountOf(all, 'error') > 0 || (strict && amountOf(all, 'warning') > 0) ? EXIT.failed : EXIT.done;
+}
+
+/** Those of the project that the working folder lies in, or else the one that is missing. */
+async function ownFiles({ storage, workingFolder }: Invocation): Promise<string[]> {
+  const { scope } = await findFolder(storage, { folder: workingFolder });
+  const folder = realPath(scope?.folder ?? workingFolder);
+  const present = [configPathOf(folder), personalFileIn(folder)].filter((path) => existsSync(path));
+  return present.length > 0 ? present : [configPathOf(folder)];
 }
 
 async function findingsIn(file: string, workingFolder: string): Promise<PlacedFinding[]> {

@@ -5,7 +5,7 @@ import { serverNamed } from '../../agents/selection';
 import { readEditorSettings } from '../../agentSetup/editorSettings';
 import { messageOf } from '../../contracts/problem';
 import { AGENTS_OFF } from '../../gateway/bridge/protocol';
-import { isKeychainChosen } from '../../trust/keychain';
+import { isKeychainChosen, probeKeychain } from '../../trust/keychain';
 import { openFolder } from '../folder';
 import { EXIT, type ExitCode, type Invocation } from '../invocation';
 import { printServer, serverJson, worstOf } from '../serverLines';
@@ -55,11 +55,18 @@ export async function doctor(invocation: Invocation, names: string[]): Promise<E
   return checks.some(({ result }) => result === 'failed') ? EXIT.failed : worstOf(servers);
 }
 
+function keychainCheck(storage: string): Promise<Check> {
+  return probeKeychain(storage).then(
+    (): Check => ({ name: 'Secrets', result: 'ok', text: "They are kept in the system's keychain." }),
+    (error: unknown): Check => ({ name: 'Secrets', result: 'note', text: `${messageOf(error)} Or use \${env:NAME}.` }),
+  );
+}
+
 async function storageChecks(storage: string, isInWindow: boolean): Promise<Check[]> {
   try {
     if (existsSync(storage)) accessSync(storage, constants.W_OK);
     const editor = await readEditorSettings(storage);
-    if (!editor) return [{ name: 'Storage', result: 'ok', text: `${storage}, with secrets in the system's keychain` }];
+    if (!editor) return [{ name: 'Storage', result: 'ok', text: storage }, await keychainCheck(storage)];
     const hasKeychain = await isKeychainChosen(storage);
     return [
       { name: 'Storage', result: 'ok', text: `${storage}, shared with the editor` },

@@ -40,6 +40,7 @@ export async function include(invocation: Invocation, file: string | undefined, 
     if (owner?.layer !== 'personal')
       throw failure('usage', `${owner?.path} includes it. Take it out of "include" there.`);
     await operations.stopIncluding(scopeId, included.includedBy.as);
+    tell(`${file} is no longer included.`);
     return EXIT.done;
   }
   if (options.shared || !included)

@@ -16,8 +16,10 @@ export async function list(invocation: Invocation): Promise<ExitCode> {
   await withDeadline(Promise.allSettled(starting.map(({ key }) => operations.start(key))), START_MS, () => []);
   const { folder, checkout, files, fileProblems, block, servers } = await operations.report();
   if (invocation.json) printJson({ folder, checkout, fileProblems, servers: servers.map(serverJson) });
-  else if (servers.length === 0) print(`There is no server in ${files.map(({ path }) => path).join(' or ')}.`);
-  else {
+  else if (servers.length === 0 && fileProblems.length === 0) {
+    print(`There is no server in ${files.map(({ path }) => path).join(' or ')}.`);
+    tell("Write one there, or use another client's file: patchbay include");
+  } else if (servers.length > 0) {
     printTable(
       servers.map((server) => [
         ['bold', server.label],

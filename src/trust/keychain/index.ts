@@ -15,6 +15,10 @@ export function commandSecrets(storage: string, { isEditors, env = process.env }
   return new CommandSecrets(new Copies(storage, env), isEditors);
 }
 
+export function probeKeychain(storage: string): Promise<void> {
+  return new Copies(storage, process.env).probe();
+}
+
 /** Whether the user has chosen to keep an editor's secrets in the keychain as well. */
 export async function isKeychainChosen(storage: string): Promise<boolean> {
   return (await keychainDocument(storage).read())?.isChosen ?? false;

@@ -21,6 +21,13 @@ describe('patchbay check', () => {
     assert.deepEqual(readdirSync(cwd), ['.patchbay']);
   });
 
+  it("finds the project's file from a subfolder", async () => {
+    writeFileSync(join(cwd, '.patchbay', 'mcp.json'), fileOf({ command: 'node' }));
+    mkdirSync(join(cwd, 'src'));
+    const { code, stdout } = await runCli(['check'], { cwd: join(cwd, 'src'), storage: join(cwd, 'storage') });
+    assert.deepEqual([code, stdout], [0, `${join('..', '.patchbay', 'mcp.json')}: 0 errors, 0 warnings\n`]);
+  });
+
   it('places an error alike in every encoding and line ending', async () => {
     const text = fileOf({ command: 7 });
     const windows = Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'utf16le');

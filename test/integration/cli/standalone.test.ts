@@ -42,7 +42,10 @@ describe('patchbay with no editor at all', () => {
     await until(async () => (await agent.toolNames()).includes('a__env'));
     assert.match(await agent.text('a__env'), /"API_KEY":"\[redacted\]"/);
 
+    assert.match((await runCli(['doctor'], place)).stdout, /ok +Secrets +They are kept in the system's keychain/);
+
     await keychain.stop();
+    assert.match((await runCli(['doctor'], place)).stdout, /note +Secrets +.*keychain.*\$\{env:NAME\}/);
     const waiting = await runCli(['call', 'a/env'], place);
     assert.match(waiting.stderr, /keychain/i);
     assert.equal(waiting.code, 3);

@@ -197,6 +197,14 @@ describe('protocol negotiation', () => {
       assert.match((await problemFrom(connect({ url: await listen(silent) }))).message, /HTTP 400.*No tenant/);
     });
 
+    it('says in words that the answer to a pinned probe is no message', async () => {
+      const other = createServer((_request, response) =>
+        response.setHeader('Content-Type', 'application/json').end('{"a":1}'),
+      );
+      const { message } = await problemFrom(connect({ url: await listen(other), protocol: MODERN }));
+      assert.match(message, /Set "protocol" to "auto"\. \(Its answer is not a JSON-RPC message\)$/);
+    });
+
     it('refuses the modern pin over SSE', async () => {
       const server = await httpServer({ transport: 'sse' });
       const problem = await problemFrom(connect({ url: server.url, transport: 'sse', protocol: MODERN }));
