@@ -1,6 +1,5 @@
 import { SearchPair } from '../../../src/tools/search/pair';
-import { until, type Editor } from '../../editor/support';
-import { stdioServer } from '../../support/servers';
+import type { Editor } from '../../editor/support';
 import { toolSource } from '../../support/toolSource';
 import { generateCorpus, generateQueries } from '../corpus';
 import {
@@ -50,24 +49,6 @@ function measure(servers: number, searches: number) {
   });
 }
 
-/** The longest block while the editor's own client starts and lists the same servers, and Patchbay has none. */
-function builtInBlock(servers: number): Promise<number> {
-  const corpus = Object.entries(generateCorpus(servers, TOOLS_EACH));
-  const entries = Object.fromEntries(corpus.map(([id, tools]) => [id, stdioServer({ tools }).entry]));
-  return withEditor({ files: { '.vscode/mcp.json': { servers: entries } } }, (editor) =>
-    longestBlock(editor, () =>
-      until(
-        'every tool',
-        async () => {
-          await editor.command('workbench.mcp.startServer', '*');
-          return editor.run(({ vscode }, count) => vscode.lm.tools.length >= count, servers * TOOLS_EACH);
-        },
-        300_000,
-      ),
-    ),
-  );
-}
-
 async function searchAlone(searches: number): Promise<number[]> {
   const pair = new SearchPair(await toolSource(generateCorpus(100, TOOLS_EACH)));
   const times = [];
@@ -90,7 +71,6 @@ export const scale: Row = async ({ repeats }) => {
     ),
     { what: "The same with the editor's round trip", measured: ms(percentile(whole.searchTimes, 0.95)) },
     under('Longest block of the extension host', whole.blocked, 100),
-    { what: 'The same for the built-in client with these servers', measured: ms(await builtInBlock(100)) },
     ratio('Time until all are connected and searchable, against a tenth', whole.readyMs, tenth.readyMs, 12, ms),
     ratio('Median search, against a tenth', median(whole.searchTimes), median(tenth.searchTimes), 12, ms),
     ratio('Heap, against a tenth', whole.heap, tenth.heap, 12, megabytes),
