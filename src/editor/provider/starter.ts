@@ -6,8 +6,6 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2_000;
 const UNHURRIED_MS = { least: 3_000, most: 20_000 };
 const PATIENCE_MS = 120_000;
-/** The editor connects from the extension host, which a hundred connections at once would block. */
-const SPACING_MS = 30;
 
 /**
  * Asks the editor to connect to definitions, so that their tools appear without a chat message. The editor learns of
@@ -37,22 +35,20 @@ export class Starter implements vscode.Disposable {
     this.waiting.clear();
   }
 
-  private askAfter(pauseMs: number, busyMs = 0): void {
+  private askAfter(pauseMs: number): void {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       const unhurriedMs = this.areServersStarting() ? UNHURRIED_MS.most : UNHURRIED_MS.least;
-      let asked = 0;
       for (const [label, { since, isUrgent }] of this.waiting) {
         const waited = performance.now() - since;
         if (waited > PATIENCE_MS) this.forget(label);
-        else if (isUrgent || waited >= unhurriedMs) setTimeout(() => this.ask(label), SPACING_MS * asked++);
+        else if (isUrgent || waited >= unhurriedMs) this.ask(label);
       }
-      if (this.waiting.size > 0) this.askAfter(Math.min(pauseMs * 1.1, LONGEST_PAUSE_MS), SPACING_MS * asked);
-    }, busyMs + pauseMs);
+      if (this.waiting.size > 0) this.askAfter(Math.min(pauseMs * 1.1, LONGEST_PAUSE_MS));
+    }, pauseMs);
   }
 
   private ask(label: string): void {
-    if (!this.waiting.has(label)) return;
     vscode.commands
       .executeCommand(START_COMMAND, `${this.extensionId.toLowerCase()}/${label}`)
       .then(undefined, () => this.forget(label));
