@@ -55,7 +55,7 @@ export async function findFolder(storage: string, place: Place): Promise<AgentFo
   };
 }
 
-function ownFiles(folder: string): string[] {
+export function ownFiles(folder: string): string[] {
   return [configPathOf(folder), personalFileIn(folder)];
 }
 

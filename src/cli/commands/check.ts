@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, relative, resolve } from 'node:path';
-import { findFolder } from '../../agents/folderScope';
+import { findFolder, ownFiles } from '../../agents/folderScope';
 import { diagnose } from '../../config/diagnose';
 import type { Finding } from '../../config/findings';
 import { configPathOf, personalFileIn } from '../../config/layers/paths';
@@ -28,7 +28,7 @@ export async function check(
     return (await import('./checkServer')).checkServer(invocation, server, strict);
   }
   const { workingFolder, json } = invocation;
-  const paths = file === undefined ? await ownFiles(invocation) : [resolve(workingFolder, file)];
+  const paths = file === undefined ? await projectFiles(invocation) : [resolve(workingFolder, file)];
   const all: PlacedFinding[] = [];
   const amountOf = (findings: readonly PlacedFinding[], wanted: string): number =>
     findings.filter(({ severity }) => severity === wanted).length;
@@ -48,10 +48,10 @@ export async function check(
 }
 
 /** Those of the project that the working folder lies in, or else the one that is missing. */
-async function ownFiles({ storage, workingFolder }: Invocation): Promise<string[]> {
+async function projectFiles({ storage, workingFolder }: Invocation): Promise<string[]> {
   const { scope } = await findFolder(storage, { folder: workingFolder });
   const folder = realPath(scope?.folder ?? workingFolder);
-  const present = [configPathOf(folder), personalFileIn(folder)].filter((path) => existsSync(path));
+  const present = ownFiles(folder).filter((path) => existsSync(path));
   return present.length > 0 ? present : [configPathOf(folder)];
 }
 
