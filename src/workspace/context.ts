@@ -1,10 +1,10 @@
 import type { ConfigFiles } from '../config/files';
+import type { Deferred } from '../contracts/deferred';
 import type { Scope } from '../contracts/identity';
 import type { Settings } from '../contracts/settings';
 import type { Pool } from '../pool/pool';
 import type { Vault } from '../trust/vault';
 import type { ActivityLog } from './calls/activity';
-import type { Deferred } from './deferred';
 import type { Host, Role, WarningAction } from './types';
 
 /** What the workspaces of one host share. */

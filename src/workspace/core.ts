@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { ConfigFiles } from '../config/files';
 import { once } from '../contracts/async';
+import { Deferred } from '../contracts/deferred';
 import { messageOf } from '../contracts/problem';
 import { StoredDocument } from '../storage/document';
 import { digest } from '../trust/digest';
 import type { HostContext } from './context';
-import { Deferred } from './deferred';
 import type { Core, Host, Workspace } from './types';
 import { CLOSING, LiveWorkspace } from './workspace';
 

@@ -2,6 +2,7 @@ import type { SignInUi } from '../connection/oauth/types';
 import { Queue, withDeadline } from '../contracts/async';
 import type { CheckReport } from '../contracts/check';
 import type { ServerDraft } from '../contracts/config';
+import { Deferred } from '../contracts/deferred';
 import { paced, type Event } from '../contracts/events';
 import type { Scope, ServerKey } from '../contracts/identity';
 import { PatchbayError, type Problem } from '../contracts/problem';
@@ -11,7 +12,6 @@ import type { NamedTool, OfferedTool, ToolRef, ToolRow, ToolSnapshot } from '../
 import type { Trace } from '../pool/trace/trace';
 import { Lookup } from './calls/lookup';
 import type { FolderContext, HostContext } from './context';
-import { Deferred } from './deferred';
 import type { KeyOffers } from './edits/keyOffers/types';
 import { LayerDecisions } from './edits/layering';
 import { Publisher } from './published/publisher';
@@ -164,7 +164,7 @@ export class LiveWorkspace implements Workspace {
   }
 
   toolRows(key: ServerKey): readonly ToolRow[] {
-    return this.set.find(key)?.view.rows ?? [];
+    return this.publisher.published(key)?.rows ?? [];
   }
 
   findTool(ref: ToolRef, signal?: AbortSignal): Promise<NamedTool | undefined> {

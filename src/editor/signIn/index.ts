@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { Deferred } from '../../contracts/deferred';
 import { failure } from '../../contracts/problem';
-import { Deferred } from '../../workspace/deferred';
 import { registerCommands } from '../commands';
 import type { EditorContext } from '../context';
 import { tell } from '../tell';

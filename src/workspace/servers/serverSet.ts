@@ -1,10 +1,10 @@
 import type { LayeredConfig } from '../../config/layers/layeredConfig';
+import type { Deferred } from '../../contracts/deferred';
 import { Emitter, type Disposable } from '../../contracts/events';
 import type { Scope, ServerKey } from '../../contracts/identity';
 import { failure, messageOf, type Problem } from '../../contracts/problem';
 import type { ConfigFileStatus } from '../../contracts/status';
 import type { FolderContext } from '../context';
-import type { Deferred } from '../deferred';
 import type { Placement } from './gate';
 import type { WorkspaceServer } from './server';
 

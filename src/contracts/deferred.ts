@@ -1,5 +1,5 @@
-import { once } from '../contracts/async';
-import { Emitter, type Event } from '../contracts/events';
+import { once } from './async';
+import { Emitter, type Event } from './events';
 
 /** Something whose code loads at its first use. */
 export class Deferred<T> {
