@@ -13,11 +13,14 @@ export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
 }
 
+/** "10,000". Not `toLocaleString`, whose first use blocks the host while it loads the locale's data. */
+export function grouped(amount: number): string {
+  return String(amount).replace(/(?<!\.\d*)\B(?=(?:\d{3})+\b)/g, ',');
+}
+
 /** "1 tool", "3 tools". */
 export function count(amount: number, noun: string): string {
-  // The first use of a locale loads its data, which an opening window would wait for.
-  const digits = amount < 1000 ? String(amount) : amount.toLocaleString('en-US');
-  return `${digits} ${noun}${amount === 1 ? '' : 's'}`;
+  return `${grouped(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 /** For reading, not for a shell: quotes show where each argument ends. */

@@ -1,7 +1,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { jsonLength } from '../contracts/json';
 import { LIMITS } from '../contracts/limits';
-import { clip, count } from '../contracts/text';
+import { clip, count, grouped } from '../contracts/text';
 import { partOf, sizeOf, summary, type ImagePart, type Part } from './contentBlocks';
 import { structuredText } from './structuredContent';
 
@@ -60,8 +60,7 @@ export function boundText(
   const content: Content = [];
   const shown = fill(content, parts, room - structuredRoom) + structuredRoom;
   if (structured) content.push({ type: 'text', text: clip(structured, structuredRoom) });
-  if (shown < wanted)
-    losses.unshift(`${(wanted - shown).toLocaleString('en-US')} of its ${count(wanted, 'character')}`);
+  if (shown < wanted) losses.unshift(`${grouped(wanted - shown)} of its ${count(wanted, 'character')}`);
   if (losses.length > 0) content.push({ type: 'text', text: cutNotice(losses) });
   if (content.length === 0) content.push({ type: 'text', text: 'The tool returned no content.' });
   return content;
