@@ -36,20 +36,36 @@ export class Queue {
 const SLICE_MS = 10;
 
 /** Shared by all loops: a hundred short ones in a row block the host as one long one does. */
-let slice: { readonly start: number; readonly end: Promise<void> } | undefined;
+let sliceStart: number | undefined;
+const paused: (() => void)[] = [];
 
 /** For long loops: await it on each turn, and the host gets the thread back every few milliseconds. */
 export function yieldIfDue(): Promise<void> | undefined {
-  slice ??= {
-    start: performance.now(),
-    end: new Promise((resolve) =>
-      setTimeout(() => {
-        slice = undefined;
-        resolve();
-      }),
-    ),
-  };
-  return performance.now() - slice.start < SLICE_MS ? undefined : slice.end;
+  return isSliceOver() ? new Promise((resume) => paused.push(resume)) : undefined;
+}
+
+/** For a step that many servers reach in the same moment: nothing else runs between the look at the clock and `work`. */
+export async function inTurn<T>(work: () => T | PromiseLike<T>): Promise<T> {
+  const pause = yieldIfDue();
+  if (pause) await pause;
+  return work();
+}
+
+function isSliceOver(): boolean {
+  if (sliceStart === undefined) {
+    sliceStart = performance.now();
+    setTimeout(() => void beginSlice());
+  }
+  return performance.now() - sliceStart >= SLICE_MS;
+}
+
+/** One at a time, or one turn of each of a hundred loops would run before any of them looks at the clock. */
+async function beginSlice(): Promise<void> {
+  sliceStart = undefined;
+  while (paused.length > 0 && !isSliceOver()) {
+    paused.shift()?.();
+    await Promise.resolve();
+  }
 }
 
 /** Runs `load` once for all callers, and again only after it has failed. */

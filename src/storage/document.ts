@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { inTurn } from '../contracts/async';
 import { parseExact, stringifyExact } from '../contracts/exactJson';
 import { isRecord } from '../contracts/json';
 import { PatchbayError } from '../contracts/problem';
@@ -58,7 +59,7 @@ export class StoredDocument<Name extends FormatName> {
   async read(): Promise<Stored<Name> | undefined> {
     const text = await readTextIfPresent(this.path);
     if (text === undefined) return undefined;
-    const { data, isNewer } = await decodeStored(this.format, text);
+    const { data, isNewer } = await inTurn(() => decodeStored(this.format, text));
     if (data !== undefined) return data;
     if (isNewer) throw new UnreadableDocument(this.path, 'was written by a newer Patchbay. Update the extension.');
     throw new UnreadableDocument(this.path, 'is damaged. Restore it from a backup, or delete it to start afresh.');

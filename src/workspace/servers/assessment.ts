@@ -2,6 +2,7 @@ import { findKeys } from '../../config/keySources';
 import { withNestedCredentials } from '../../config/nestedCredentials';
 import { resolveServer } from '../../config/resolve';
 import type { ResolvedServer } from '../../config/types';
+import { inTurn } from '../../contracts/async';
 import type { ServerEntry } from '../../contracts/config';
 import { scopeIdOf, type Scope, type ServerKey } from '../../contracts/identity';
 import { canonicalJson } from '../../contracts/json';
@@ -59,9 +60,11 @@ export async function assess(
   const folder = scope.folder ?? context.folders()[0]?.folder;
   const values = new Map([...secrets].flatMap(([name, secret]) => (secret ? [[name, secret.value] as const] : [])));
   const place = { base: scope.folder ?? home, home, env, secrets: values };
-  const resolution = await (folder && checkout
-    ? resolveInWorktree(entry, { ...place, folder }, checkout)
-    : resolveServer(entry, { ...place, folder }));
+  const resolution = await inTurn(() =>
+    folder && checkout
+      ? resolveInWorktree(entry, { ...place, folder }, checkout)
+      : resolveServer(entry, { ...place, folder }),
+  );
   const { files } = resolution;
   if ('problem' in resolution) return { secrets, files, problem: resolution.problem };
 
@@ -75,9 +78,12 @@ export async function assess(
     credentials,
     secrets,
   };
-  const wanted = approvalFor(candidate, await context.vault.hashKey());
-  const keys = findKeys(entry, resolved, { secrets: values, env });
-  return { secrets, files, prepared: { resolved, candidate, wanted, keys } };
+  const hashKey = await context.vault.hashKey();
+  return inTurn(() => {
+    const wanted = approvalFor(candidate, hashKey);
+    const keys = findKeys(entry, resolved, { secrets: values, env });
+    return { secrets, files, prepared: { resolved, candidate, wanted, keys } };
+  });
 }
 
 /** The folder that a server is approved for, where that is not the one that it runs in. Else empty. */
