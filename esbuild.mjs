@@ -44,6 +44,19 @@ const englishZod = {
   },
 };
 
+/** Patchbay never has the SDK check a JSON Schema. Its default for that, Ajv, is 40% of its code and runs as it loads. */
+const sdkWithoutAjv = {
+  name: 'sdk-without-ajv',
+  setup(bundler) {
+    bundler.onLoad({ filter: /@modelcontextprotocol[\\/]\w+[\\/]dist[\\/]shimsNode\.mjs$/ }, () => ({
+      contents: `
+        export { CfWorkerJsonSchemaValidator as DefaultJsonSchemaValidator } from './validators/cfWorker.mjs';
+        export { default as process } from 'node:process';
+        export const CORS_IS_POSSIBLE = false;`,
+    }));
+  },
+};
+
 /** What loads together: at activation, right after it, with the first config file, and with the first server. */
 const STAGES = [
   ['extension'],
@@ -87,7 +100,7 @@ async function buildExtension(options) {
     keepNames: false,
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
-    plugins: [bareNetworkModules, sharedVscodeModule, chunksByStage, englishZod],
+    plugins: [bareNetworkModules, sharedVscodeModule, chunksByStage, englishZod, sdkWithoutAjv],
     write: false,
   });
   await mkdir(join(options.outdir, 'chunks'), { recursive: true });
@@ -123,7 +136,7 @@ export async function buildCli(options) {
       js: "#!/usr/bin/env node\n'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;",
     },
     define: { 'import.meta.url': 'bundleUrl' },
-    plugins: [englishZod],
+    plugins: [englishZod, sdkWithoutAjv],
   });
 }
 

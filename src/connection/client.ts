@@ -4,6 +4,7 @@ import {
   type ClientCapabilities,
   ProtocolError,
   SdkHttpError,
+  specTypeSchemas,
   type JSONRPCResponse,
   type Request,
   type RequestOptions,
@@ -43,7 +44,11 @@ export class LenientClient extends Client {
   override request = (async (request: Request, ...rest: [never]): Promise<unknown> => {
     for (let { params } = request; ;) {
       try {
-        return await super.request({ ...request, ...(params && { params }) }, ...rest);
+        const sent = { ...request, ...(params && { params }) };
+        // Left to find the schema itself, the SDK would first build those of every method, in one long block.
+        if (request.method === 'initialize')
+          return await super.request(sent, specTypeSchemas.InitializeResult, ...rest);
+        return await super.request(sent, ...rest);
       } catch (error) {
         const offered = String(params?.protocolVersion);
         const older = request.method === 'initialize' && revisionAfterRefusal(offered, wordsOf(error));
