@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { Queue, withDeadline } from '../../contracts/async';
 
 /** Not public API. Without it, the editor connects when the next chat message is sent. */
 const START_COMMAND = 'workbench.mcp.startServer';
@@ -6,6 +7,7 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2_000;
 const UNHURRIED_MS = { least: 3_000, most: 20_000 };
 const PATIENCE_MS = 120_000;
+const LONGEST_TURN_MS = 200;
 
 /**
  * Asks the editor to connect to definitions, so that their tools appear without a chat message. The editor learns of
@@ -13,6 +15,8 @@ const PATIENCE_MS = 120_000;
  */
 export class Starter implements vscode.Disposable {
   private readonly waiting = new Map<string, { readonly since: number; readonly isUrgent: boolean }>();
+  private readonly turns = new Queue();
+  private readonly inLine = new Set<string>();
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -42,14 +46,25 @@ export class Starter implements vscode.Disposable {
       for (const [label, { since, isUrgent }] of this.waiting) {
         const waited = performance.now() - since;
         if (waited > PATIENCE_MS) this.forget(label);
-        else if (isUrgent || waited >= unhurriedMs) this.ask(label);
+        else if (isUrgent) void this.ask(label);
+        else if (waited >= unhurriedMs) this.askInTurn(label);
       }
       if (this.waiting.size > 0) this.askAfter(Math.min(pauseMs * 1.1, LONGEST_PAUSE_MS));
     }, pauseMs);
   }
 
-  private ask(label: string): void {
-    vscode.commands
+  /** The editor connects from the extension host, which a hundred connections at once would block. */
+  private askInTurn(label: string): void {
+    if (this.inLine.has(label)) return;
+    this.inLine.add(label);
+    void this.turns.run(async () => {
+      if (this.waiting.has(label)) await withDeadline(this.ask(label), LONGEST_TURN_MS, () => undefined);
+      this.inLine.delete(label);
+    });
+  }
+
+  private ask(label: string): Thenable<unknown> {
+    return vscode.commands
       .executeCommand(START_COMMAND, `${this.extensionId.toLowerCase()}/${label}`)
       .then(undefined, () => this.forget(label));
   }
