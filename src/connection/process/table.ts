@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { readdir, readFile, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { yieldIfDue } from '../../contracts/async';
+import { once, yieldIfDue } from '../../contracts/async';
 
 /** A pid alone may have been given to another process since. With its start time, it is unique within one boot. */
 export interface ProcessIdentity {
@@ -47,11 +47,11 @@ function tableOf(rows: readonly ProcessRow[]): ProcessTable {
 }
 
 /** On Linux start times count from the boot, and a container has pids of its own. Elsewhere they are clock times. */
-export async function pidNamespace(): Promise<string> {
+export const pidNamespace = once(async (): Promise<string> => {
   if (process.platform !== 'linux') return process.platform;
   const parts = [readFile('/proc/sys/kernel/random/boot_id', 'utf8'), readlink('/proc/self/ns/pid')];
   return (await Promise.all(parts.map((part) => part.catch(() => '')))).map((part) => part.trim()).join(' ');
-}
+});
 
 export function isAlive({ pid, started }: ProcessIdentity): boolean {
   if (process.platform === 'linux') return linuxRow(String(pid))?.started === started;

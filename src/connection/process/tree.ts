@@ -16,6 +16,8 @@ const RECORD_WAIT_MS = 10_000;
 const IS_WINDOWS = process.platform === 'win32';
 /** On Windows a look at the processes costs a start of PowerShell. */
 const SURVEY_BEAT_MS = IS_WINDOWS ? 60_000 : 2_000;
+const CROWDED_BEAT_MS = 250;
+const FEW_TREES = 16;
 
 export interface Program extends CommandLine {
   readonly cwd: string;
@@ -84,8 +86,10 @@ export class ProcessTree {
   /** Call it when the process has done something: it may have started others. */
   noteActivity(): void {
     if (this.nextSurvey || this.ending) return;
-    // The first look follows the start-up. Later ones fall on a common beat, so that all trees share one reading.
-    const ms = this.hasBeenActive ? SURVEY_BEAT_MS - (performance.now() % SURVEY_BEAT_MS) : 0;
+    // Looks fall on a common beat, so that all trees share one reading. Among few, the first follows the start-up.
+    const firstBeatMs = ProcessTree.live.size > FEW_TREES ? CROWDED_BEAT_MS : 1;
+    const beatMs = this.hasBeenActive ? SURVEY_BEAT_MS : firstBeatMs;
+    const ms = beatMs - (performance.now() % beatMs);
     this.hasBeenActive = true;
     this.nextSurvey = setTimeout(() => void this.survey(), ms).unref();
   }

@@ -12,7 +12,7 @@ export async function savePrompts(server: WorkspaceServer): Promise<void> {
   const { items: prompts, failure } = await lease.instance.lists.prompts(connection);
   if (failure) server.log.warn(`Its prompts were not all saved: ${messageOf(failure)}`);
   if (lease.instance.connection === connection && !(failure && (await savedPrompts(server)))) {
-    await server.tools.save(() => savedLists.prompts.write({ approval: lease.approval, prompts }));
+    await server.tools.save(() => savedLists.prompts.writeIfChanged({ approval: lease.approval, prompts }));
   }
   hold.dispose();
 }
@@ -30,7 +30,7 @@ export async function saveResources(server: WorkspaceServer): Promise<void> {
   ]);
   if (lease.instance.connection === connection) {
     const saved = { approval: lease.approval, roots: rootUris(server), resources, resourceTemplates };
-    await server.tools.save(() => savedLists.resources.write(saved));
+    await server.tools.save(() => savedLists.resources.writeIfChanged(saved));
   }
   hold.dispose();
 }
