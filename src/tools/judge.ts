@@ -60,7 +60,7 @@ function describe(
     },
     repairs: [...repairs, ...notesOn(tool)],
     ...((whole ?? outputSchema) && { written: { inputSchema: whole, outputSchema } }),
-    repairDetails: details,
+    ...(details?.size && { repairDetails: details }),
     appOnly: Array.isArray(visibility) && !visibility.includes('model'),
     tokens: estimateTokens(JSON.stringify({ name, description, inputSchema })),
   };

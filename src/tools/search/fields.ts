@@ -30,15 +30,10 @@ const FIELDS: readonly Field[] = [
   { text: ({ definition }) => fromParameters(definition.inputSchema, descriptions), weight: 0.4, usualLength: 50 },
 ];
 
-export interface TermWeight {
-  /** How strongly the term speaks for the tool, from 0 to 1. */
-  readonly strength: number;
-  /** The part of the tool's name that the term makes up. */
-  readonly nameShare: number;
-}
+/** `strength`, from 0 to 1, is how much the term speaks for the tool, and `nameShare` the part of its name that it makes up. */
+type TakeTerm = (term: string, strength: number, nameShare: number) => void;
 
-export function weighTerms(tool: KnownTool, serverLabel: string, split: SplitTerms): [string, TermWeight][] {
-  const serverTerms = split(serverLabel);
+export function weighTerms(tool: KnownTool, serverTerms: readonly string[], split: SplitTerms, take: TakeTerm): void {
   const frequencies = new Map<string, number>();
   for (const { text, weight, usualLength } of FIELDS) {
     const terms = split(text(tool).slice(0, FIELD_CHARACTERS));
@@ -51,10 +46,9 @@ export function weighTerms(tool: KnownTool, serverLabel: string, split: SplitTer
   const nameTerms = new Set(
     split(tool.toolName.slice(0, FIELD_CHARACTERS)).filter((term) => !serverTerms.includes(term)),
   );
-  return [...frequencies].map(([term, frequency]) => [
-    term,
-    { strength: frequency / (frequency + SATURATION), nameShare: nameTerms.has(term) ? 1 / nameTerms.size : 0 },
-  ]);
+  frequencies.forEach((frequency, term) =>
+    take(term, frequency / (frequency + SATURATION), nameTerms.has(term) ? 1 / nameTerms.size : 0),
+  );
 }
 
 function namesAndChoices(schema: Schema): unknown[] {

@@ -25,13 +25,14 @@ export class Segment {
 
   static async build(label: string, tools: readonly KnownTool[], split: SplitTerms): Promise<Segment> {
     const lists = new Map<string, number[]>();
+    const serverTerms = split(label);
     let length = 0;
     for (const [position, tool] of tools.entries()) {
       await yieldIfDue();
-      for (const [term, { strength, nameShare }] of weighTerms(tool, label, split)) {
+      weighTerms(tool, serverTerms, split, (term, strength, nameShare) => {
         append(lists, term, position, strength, nameShare);
         length += POSTING_LENGTH;
-      }
+      });
     }
 
     const segment = new Segment(

@@ -59,7 +59,7 @@ export function termSplitter(): SplitTerms {
     for (const word of wordsOf(text)) {
       let found = known.get(word);
       if (!found) known.set(word, (found = termsOfWord(word)));
-      terms.push(...found);
+      for (const term of found) terms.push(term);
     }
     return terms;
   };
