@@ -71,11 +71,12 @@ export function builtInId(id: string): string {
 
 /**
  * The time from when the editor began to load Patchbay's code until every server offers its tools, in this state if
- * one is given, and a search finds the corpus's last tool.
+ * one is given, and a search finds the corpus's last tool. For an empty corpus, until a search answers at all.
  */
 export async function timeUntilSearchable(editor: Editor, corpus: Corpus, state?: ServerState): Promise<number> {
-  const [server, tools] = Object.entries(corpus).at(-1)!;
+  const [server, tools] = Object.entries(corpus).at(-1) ?? [];
   await editor.command('setContext', SKIP_AUTO_APPROVE_WARNING, true);
+  if (!tools) await editor.command('setContext', 'patchbay.hasSearchedTools', true);
   return editor.run(
     async ({ vscode, patchbay }, name, state) => {
       const marks: { name: string; startTime: number }[] = (globalThis as any).MonacoPerformanceMarks.getMarks();
@@ -83,13 +84,11 @@ export async function timeUntilSearchable(editor: Editor, corpus: Corpus, state?
         mark.name.endsWith('willLoadExtensionCode/patchbay.patchbay'),
       )!.startTime;
       const isFound = async () => {
-        const servers = patchbay.servers();
-        if (servers.length === 0 || servers.some((server) => (state ? server.state !== state : !server.offer)))
-          return false;
+        if (patchbay.servers().some((server) => (state ? server.state !== state : !server.offer))) return false;
         if (!vscode.lm.tools.some((tool) => tool.name === 'patchbay_find_tools')) return false;
         const options = { input: { query: name }, toolInvocationToken: undefined };
         const { content } = await vscode.lm.invokeTool('patchbay_find_tools', options);
-        return content.some((part: any) => part.value.includes(name) && part.value.includes('"properties"'));
+        return !name || content.some((part: any) => part.value.includes(name) && part.value.includes('"properties"'));
       };
       while (!(await isFound())) {
         if (Date.now() - activatedAt > 300_000) throw new Error(`${name} was never found.`);
@@ -97,7 +96,7 @@ export async function timeUntilSearchable(editor: Editor, corpus: Corpus, state?
       }
       return Date.now() - activatedAt;
     },
-    `mcp__${server}__${tools.at(-1)!.name}`,
+    tools && `mcp__${server}__${tools.at(-1)!.name}`,
     state,
   );
 }
@@ -127,4 +126,11 @@ export async function longestBlock(editor: Editor, work: () => Promise<unknown>)
     state.delays.disable();
     return state.delays.max / 1e6;
   });
+}
+
+/** The setting that `longestBlockSinceOpening` needs. */
+export const MONITOR_OPENING = { 'driver.monitorsDelays': true };
+
+export function longestBlockSinceOpening(editor: Editor): Promise<number> {
+  return editor.run(({ state }) => state.delaysSinceOpening.max / 1e6);
 }

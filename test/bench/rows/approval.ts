@@ -15,12 +15,12 @@ async function sidebarBytes(editor: Editor): Promise<number> {
   return Buffer.byteLength(JSON.stringify(await editor.webviewMessages()));
 }
 
-/** Resolves once the extension host has used under a twentieth of a core for a while. */
+/** Resolves once the host has used under a fifth of a core for a while. Pinging 500 servers takes an eighth for good. */
 async function quiet(editor: Editor): Promise<void> {
   const isQuiet = async () => {
     const before = await cpuMs(editor);
     await new Promise((resolve) => setTimeout(resolve, QUIET_MS));
-    return (await cpuMs(editor)) - before < QUIET_MS / 20;
+    return (await cpuMs(editor)) - before < QUIET_MS / 5;
   };
   await until('the extension host to be quiet', isQuiet, PATIENCE_MS);
 }

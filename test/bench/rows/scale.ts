@@ -7,6 +7,8 @@ import {
   configFor,
   connectEditor,
   longestBlock,
+  longestBlockSinceOpening,
+  MONITOR_OPENING,
   timedCall,
   timeUntilSearchable,
   withEditor,
@@ -26,8 +28,9 @@ function heapBytes(editor: Editor): Promise<number> {
 
 function measure(servers: number, searches: number) {
   const corpus = generateCorpus(servers, TOOLS_EACH);
-  return withEditor({}, async (editor) => {
+  return withEditor({ settings: MONITOR_OPENING }, async (editor) => {
     const emptyHeap = await heapBytes(editor);
+    const blockedEmpty = await longestBlockSinceOpening(editor);
     await editor.sidebar();
     const blockedAdding = await longestBlock(editor, () => {
       editor.write(configFor(corpus));
@@ -35,17 +38,15 @@ function measure(servers: number, searches: number) {
     });
 
     await editor.reload();
-    let readyMs = 0;
+    const readyMs = await timeUntilSearchable(editor, corpus, 'connected');
+    await connectEditor(editor);
     const searchTimes: number[] = [];
-    const blockedOpening = await longestBlock(editor, async () => {
-      readyMs = await timeUntilSearchable(editor, corpus, 'connected');
-      await connectEditor(editor);
-      for (const query of generateQueries(searches)) {
-        searchTimes.push((await timedCall(editor, 'patchbay_find_tools', { query })).ms);
-      }
-    });
+    for (const query of generateQueries(searches)) {
+      searchTimes.push((await timedCall(editor, 'patchbay_find_tools', { query })).ms);
+    }
+    const blockedOpening = await longestBlockSinceOpening(editor);
     const heap = (await heapBytes(editor)) - emptyHeap;
-    return { readyMs, searchTimes, heap, blocked: Math.max(blockedAdding, blockedOpening) };
+    return { readyMs, searchTimes, heap, blockedAdding, blockedOpening, blockedEmpty };
   });
 }
 
@@ -70,7 +71,9 @@ export const scale: Row = async ({ repeats }) => {
       20,
     ),
     { what: "The same with the editor's round trip", measured: ms(percentile(whole.searchTimes, 0.95)) },
-    under('Longest block of the extension host', whole.blocked, 100),
+    under('Longest block of the extension host while they are added', whole.blockedAdding, 100),
+    under('The same in a window that opens with them', whole.blockedOpening, 100),
+    { what: 'Its floor: a window that opens with no server', measured: ms(whole.blockedEmpty) },
     ratio('Time until all are connected and searchable, against a tenth', whole.readyMs, tenth.readyMs, 12, ms),
     ratio('Median search, against a tenth', median(whole.searchTimes), median(tenth.searchTimes), 12, ms),
     ratio('Heap, against a tenth', whole.heap, tenth.heap, 12, megabytes),

@@ -1,5 +1,6 @@
 // A test-only extension. It runs the functions that a test sends it inside the extension host.
 const { connect } = require('node:net');
+const { monitorEventLoopDelay } = require('node:perf_hooks');
 const { createInterface } = require('node:readline');
 const vscode = require('vscode');
 const { registerScriptedModel } = require('./scriptedModel.cjs');
@@ -9,11 +10,15 @@ function compile(source) {
   return new Function('__name', `return (${source});`)((named) => named);
 }
 
+/** For the benchmark. From here on, since a sent function runs only once Patchbay is active. */
+const delaysSinceOpening = monitorEventLoopDelay({ resolution: 1 });
+if (vscode.workspace.getConfiguration('driver').get('monitorsDelays')) delaysSinceOpening.enable();
+
 exports.activate = (context) => {
   const host = {
     vscode,
     require,
-    state: {},
+    state: { delaysSinceOpening },
     model: registerScriptedModel(context),
     get patchbay() {
       return vscode.extensions.getExtension('patchbay.patchbay').exports;
