@@ -108,6 +108,8 @@ export class Assessor implements Disposable {
   private watchFiles(paths: readonly string[]): void {
     if (this.isDisposed) return;
     const previous = this.fileWatchers;
+    // A new watcher does not report what has changed since the file was read.
+    this.isStale ||= paths.some((path) => !previous.has(path));
     this.fileWatchers = new Map(
       paths.map((path) => [path, previous.get(path) ?? watchFile(path, () => void this.reassess())]),
     );

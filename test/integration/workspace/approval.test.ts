@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, promises, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { folderScope, useWindows, writeConfig } from '../../support/testWindow';
 import { stdioServer, until } from '../../support/servers';
@@ -88,6 +88,25 @@ describe('approval', () => {
     assert.deepEqual(approval!.changes, [
       { name: 'Variable API_KEY', before: '[redacted]', after: '[redacted] (with a different value)' },
     ]);
+  });
+
+  it('notices an envFile that changes between its first reading and the start of its watch', async () => {
+    const t = await start({ servers: {} });
+    const path = join(t.folder, '.env');
+    writeFileSync(path, 'MODE=first\n');
+    const { readFile } = promises;
+    promises.readFile = (async (...args: Parameters<typeof readFile>) => {
+      const content = await readFile(...args);
+      if (args[0] === path && String(content).includes('first')) writeFileSync(path, 'MODE=second\n');
+      return content;
+    }) as typeof readFile;
+    try {
+      await t.write({ a: { ...stdioServer().entry, envFile: '.env' } });
+      const { approval } = await t.state('a', 'needs-approval');
+      assert.match(JSON.stringify(approval), /MODE","value":"second"/);
+    } finally {
+      promises.readFile = readFile;
+    }
   });
 
   it('says when a secret would go somewhere new, and entering one does not approve that', async () => {
