@@ -44,6 +44,7 @@ export class Starter implements vscode.Disposable {
     this.timer = setTimeout(() => {
       const unhurriedMs = this.areServersStarting() ? UNHURRIED_MS.most : UNHURRIED_MS.least;
       for (const [label, { since, isUrgent }] of this.waiting) {
+        if (!isUrgent && this.inLine.has(label)) continue;
         const waited = performance.now() - since;
         if (waited > PATIENCE_MS) this.forget(label);
         else if (isUrgent) void this.ask(label);
@@ -55,7 +56,6 @@ export class Starter implements vscode.Disposable {
 
   /** The editor connects from the extension host, which a hundred connections at once would block. */
   private askInTurn(label: string): void {
-    if (this.inLine.has(label)) return;
     this.inLine.add(label);
     void this.turns.run(async () => {
       if (this.waiting.has(label)) await withDeadline(this.ask(label), LONGEST_TURN_MS, () => undefined);
