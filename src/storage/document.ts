@@ -85,7 +85,8 @@ export class StoredDocument<Name extends FormatName> {
 
   /** As `write`, and wakes no watcher for nothing. */
   async writeIfChanged(data: Stored<Name>): Promise<void> {
-    if ((await readTextIfPresent(this.path)) !== (await encodeStored(this.format, data))) await this.write(data);
+    const text = await readTextIfPresent(this.path).catch(() => undefined);
+    if (text !== (await encodeStored(this.format, data))) await this.write(data);
   }
 
   delete(): Promise<void> {
