@@ -23,9 +23,14 @@ export class Deferred<T> {
 
   /** Stands for an event of it. Listening loads nothing. */
   event<E>(pick: (value: T) => Event<E>): Event<E> {
-    const relay = new Emitter<E>();
-    this.whenLoaded((value) => pick(value)((event) => relay.fire(event)));
-    return relay.event;
+    return (listener) => {
+      if (this.value) return pick(this.value)(listener);
+      let subscription = this.loaded.event((value) => {
+        subscription.dispose();
+        subscription = pick(value)(listener);
+      });
+      return { dispose: () => subscription.dispose() };
+    };
   }
 
   /** Stands for a part of it. A method that returns a promise loads the code, and `meanwhile` has all the others. */

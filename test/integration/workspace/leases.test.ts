@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { mock } from 'node:test';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { serverKey, USER_SCOPE_ID } from '../../../src/contracts/identity';
 import { SearchPair } from '../../../src/tools/search/pair';
 import { Segment } from '../../../src/tools/search/segment';
@@ -19,6 +21,22 @@ async function report(workspace: Workspace, key: string) {
 
 describe('workspaces over one pool', () => {
   const start = useWindows();
+
+  it('keeps nothing of a workspace that has closed', async () => {
+    const t = await start({ servers: { a: stdioServer().entry } });
+    const useAndClose = async (workspace: Workspace) => {
+      await workspace.configure([t.scope], t.settings);
+      const listening = workspace.activity.onDidChange(() => undefined);
+      await report(workspace, t.key('a'));
+      listening.dispose();
+      await workspace.close();
+      return new WeakRef(workspace);
+    };
+    const closed = [await useAndClose(t.core.openWorkspace('agent')), await useAndClose(await t.workspace.openGuest())];
+    setFlagsFromString('--expose-gc');
+    const collect = runInNewContext('gc');
+    await until(() => (collect(), closed.every((workspace) => !workspace.deref())));
+  });
 
   async function twoFolders(entry: object) {
     const here = await start();
