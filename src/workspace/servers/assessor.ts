@@ -65,7 +65,10 @@ export class Assessor implements Disposable {
     while (this.isStale && !this.isDisposed) {
       await this.vault.settled();
       this.isStale = false;
+      const watched = this.fileWatchers;
       const { assessment, record } = await this.read();
+      // A new watcher does not report what has changed since its file was read.
+      this.isStale ||= [...this.fileWatchers.keys()].some((path) => !watched.has(path));
       if (this.isStale || this.isDisposed) continue;
       const approval = assessment?.prepared && findApproval(record, assessment.prepared.wanted);
       this.assessed = { assessment, record, approval };
@@ -108,8 +111,6 @@ export class Assessor implements Disposable {
   private watchFiles(paths: readonly string[]): void {
     if (this.isDisposed) return;
     const previous = this.fileWatchers;
-    // A new watcher does not report what has changed since the file was read.
-    this.isStale ||= paths.some((path) => !previous.has(path));
     this.fileWatchers = new Map(
       paths.map((path) => [path, previous.get(path) ?? watchFile(path, () => void this.reassess())]),
     );
