@@ -1,9 +1,11 @@
 // Builds everything that the extension loads at run time. `node esbuild.mjs [--dev]` writes it to dist/.
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import * as esbuild from 'esbuild';
 import { copyKeyring } from './scripts/lib/keyring.mjs';
 import { ROOT } from './scripts/lib/project.mjs';
+
+const LOADER = 'src/loadChunks.ts';
 
 const NODE = {
   platform: 'node',
@@ -57,11 +59,12 @@ const sdkWithoutAjv = {
   },
 };
 
-/** What loads together: at activation, right after it, with the first config file, and with the first server. */
+/** What loads together: at activation, right after it, with the first stored file, config file and server. */
 const STAGES = [
   ['extension'],
   ['trust/vault', 'connection/process/orphans', 'editor/agents/launcher', 'editor/agents/listening'],
-  ['config/document', 'contracts/stored'],
+  ['contracts/stored'],
+  ['config/document'],
   ['config/layers/compose', 'workspace/serverWork', 'workspace/calls/activity', 'pool/pool', 'tools/judge'],
 ].map((stage) => stage.map((name) => join(ROOT, 'src', `${name}.ts`)));
 
@@ -86,6 +89,28 @@ const chunksByStage = {
   },
 };
 
+/** A chunk, after all that it imports. */
+function withImports(outputs, chunk, found = new Set()) {
+  for (const { path, kind, external } of outputs[chunk].imports) {
+    if (kind === 'import-statement' && !external && !found.has(path)) withImports(outputs, path, found);
+  }
+  return found.add(chunk);
+}
+
+/** Hands each `import()` of a chunk to `src/loadChunks.ts`. */
+function loadingInSlices(outputs, chunk, text) {
+  const loader = Object.keys(outputs).find((path) => outputs[path].entryPoint === LOADER);
+  const pathTo = (to, from) => `./${posix.relative(posix.dirname(from), to)}`;
+  const present = withImports(outputs, chunk);
+  const lazy = outputs[chunk].imports.filter(({ kind, external }) => kind === 'dynamic-import' && !external);
+  return lazy.reduce((rewritten, { path }) => {
+    const missing = [...withImports(outputs, path)].filter((each) => each === path || !present.has(each));
+    const chunks = JSON.stringify(missing.map((each) => pathTo(each, loader)));
+    const load = `require("${pathTo(loader, chunk)}").loadChunks(${chunks})`;
+    return rewritten.replaceAll(`import("${pathTo(path, chunk)}")`, load);
+  }, text);
+}
+
 /**
  * esbuild splits only ES modules, and the editor intercepts only `require`.
  * So the extension is split as ES modules, and each chunk is then rewritten as CommonJS.
@@ -94,7 +119,7 @@ async function buildExtension(options) {
   const split = await esbuild.build({
     ...options,
     ...NODE,
-    entryPoints: ['src/extension.ts'],
+    entryPoints: ['src/extension.ts', LOADER],
     format: 'esm',
     // It names each closure as that is made, which a window with many tools pays for while it opens.
     keepNames: false,
@@ -104,9 +129,11 @@ async function buildExtension(options) {
     write: false,
   });
   await mkdir(join(options.outdir, 'chunks'), { recursive: true });
+  const { outputs } = split.metafile;
   await Promise.all(
-    split.outputFiles.map(async ({ path, text }) => {
-      const { code } = await esbuild.transform(text, {
+    Object.keys(outputs).map(async (chunk) => {
+      const { path, text } = split.outputFiles.find((file) => file.path === resolve(ROOT, chunk));
+      const { code } = await esbuild.transform(loadingInSlices(outputs, chunk, text), {
         format: 'cjs',
         target: NODE.target,
         supported: { 'dynamic-import': false },

@@ -6,6 +6,7 @@ import { canonicalJson } from '../contracts/json';
 import { LIMITS } from '../contracts/limits';
 import type { FileError } from '../contracts/status';
 import { messageOf } from '../contracts/problem';
+import { atOnce, type Steps } from '../contracts/steps';
 import { idProblem, likelyKey, normalizeEntry } from './entry';
 import { parseJsonTree, propertiesOf, propertyOf, TextError, valueOfNode, type Property } from './jsonTree';
 import { describeMisplaced, findMisplaced, type Misplaced } from './misplaced';
@@ -35,6 +36,10 @@ export function serverProperties(root: Node | undefined): Property[] {
 
 /** Throws a `TextError` when the file as a whole cannot be used. A bad entry is only a problem of that entry. */
 export function parseDocument(text: string): ConfigDocument {
+  return atOnce(parsingDocument(text));
+}
+
+export function* parsingDocument(text: string): Steps<ConfigDocument> {
   const root = parseJsonTree(text);
   if (!root) return { servers: new Map(), include: [] };
   const refuse = (message: string, { offset }: Node): never => {
@@ -46,7 +51,11 @@ export function parseDocument(text: string): ConfigDocument {
   const properties = serverProperties(root);
   const excess = properties[LIMITS.configServers];
   if (excess) refuse(`It has more than the limit of ${LIMITS.configServers} servers. Remove some.`, excess.node);
-  const servers = new Map(properties.map(({ key, value }) => [key, configEntryOf(key, valueOfNode(value), version)]));
+  const servers = new Map<string, ConfigEntry>();
+  for (const { key, value } of properties) {
+    yield;
+    servers.set(key, configEntryOf(key, valueOfNode(value), version));
+  }
   const strays = misplacedIn(root);
   const misplaced = strays[0] && fileErrorOf(new TextError(describeMisplaced(strays), text, strays[0].keyNode.offset));
   return { root, servers, include: includeNodes(root).map(valueOfNode), misplaced };

@@ -80,12 +80,10 @@ export abstract class ServerFile implements Disposable {
       const message = 'It is empty. Restore its text, or write {} in it to remove every server.';
       return { ...lastGood, error: { message, line: 1, column: 1 } };
     }
-    // Loading the parser, parsing, and then making the servers would be one long block of the host.
-    await yieldIfDue();
     const { fileErrorOf } = await import('./document');
-    await yieldIfDue();
     try {
       const { servers, include, misplaced } = await this.parse(text);
+      // Parsing and then making the servers would be one long block of the host.
       await yieldIfDue();
       return { exists: true, servers, include, misplaced };
     } catch (error) {

@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import type { Disposable } from '../contracts/events';
 import { LIMITS } from '../contracts/limits';
 import { codeOf, failure, messageOf } from '../contracts/problem';
+import { inSlices } from '../contracts/steps';
 import { stampOf, writePrivateFile } from '../storage/files';
 import { lockFolderOf, withLock, type Lock } from '../storage/lock';
 import { ServerFile } from './serverFile';
@@ -59,7 +60,7 @@ export class ConfigStore extends ServerFile {
   }
 
   protected async parse(text: string): Promise<ConfigContent> {
-    return (await import('./document')).parseDocument(text);
+    return inSlices((await import('./document')).parsingDocument(text));
   }
 
   protected override watch(): Disposable | undefined {

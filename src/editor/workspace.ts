@@ -46,7 +46,7 @@ export function readUserSettings(): Settings {
   return { ...readSettings(configuration, withoutWorkspace), workspaceTrusted: true };
 }
 
-export function readSettings(
+function readSettings(
   configuration = vscode.workspace.getConfiguration(),
   read: ReadSetting = (name) => configuration.get(name),
 ): Settings {

@@ -1,5 +1,4 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { setTimeout as delay } from 'node:timers/promises';
 import { Emitter } from '../contracts/events';
 import { isForChat } from '../contracts/layers';
 import { messageOf } from '../contracts/problem';
@@ -34,8 +33,6 @@ async function loadProtocol(): Promise<Protocol> {
     import('./serverEndpoint'),
     import('./directoryEndpoint'),
   ]);
-  // Loading blocks the host, and so does the first answer.
-  await delay(1);
   return { Route, ServerEndpoint, DirectoryEndpoint };
 }
 

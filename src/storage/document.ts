@@ -32,7 +32,8 @@ export function decodeStored<Name extends FormatName>(name: Name, text: string):
 
 export async function encodeStored<Name extends FormatName>(name: Name, data: Stored<Name>): Promise<string> {
   const versions: Partial<Record<FormatName, number>> = WRITTEN_AT_START;
-  return stringifyExact({ version: versions[name] ?? (await formatOf(name)).version, data });
+  const version = versions[name] ?? (await formatOf(name)).version;
+  return inTurn(() => stringifyExact({ version, data }));
 }
 
 /** Returning `undefined` deletes the document. */
@@ -85,8 +86,9 @@ export class StoredDocument<Name extends FormatName> {
 
   /** As `write`, and wakes no watcher for nothing. */
   async writeIfChanged(data: Stored<Name>): Promise<void> {
-    const text = await readTextIfPresent(this.path).catch(() => undefined);
-    if (text !== (await encodeStored(this.format, data))) await this.write(data);
+    const before = await readTextIfPresent(this.path).catch(() => undefined);
+    const text = await encodeStored(this.format, data);
+    if (text !== before) await writePrivateFile(this.path, text);
   }
 
   delete(): Promise<void> {

@@ -75,10 +75,10 @@ export function builtInId(id: string): string {
  */
 export async function timeUntilSearchable(editor: Editor, corpus: Corpus, state?: ServerState): Promise<number> {
   const [server, tools] = Object.entries(corpus).at(-1) ?? [];
-  await editor.command('setContext', SKIP_AUTO_APPROVE_WARNING, true);
-  if (!tools) await editor.command('setContext', 'patchbay.hasSearchedTools', true);
   return editor.run(
-    async ({ vscode, patchbay }, name, state) => {
+    async ({ vscode, patchbay }, name, state, contextKeys) => {
+      // Not awaited: the editor takes messages in order, and this round trip is the benchmark's own.
+      for (const key of contextKeys) void vscode.commands.executeCommand('setContext', key, true);
       const marks: { name: string; startTime: number }[] = (globalThis as any).MonacoPerformanceMarks.getMarks();
       const activatedAt = marks.find((mark) =>
         mark.name.endsWith('willLoadExtensionCode/patchbay.patchbay'),
@@ -98,6 +98,7 @@ export async function timeUntilSearchable(editor: Editor, corpus: Corpus, state?
     },
     tools && `mcp__${server}__${tools.at(-1)!.name}`,
     state,
+    [SKIP_AUTO_APPROVE_WARNING, ...(tools ? [] : ['patchbay.hasSearchedTools'])],
   );
 }
 

@@ -1,4 +1,5 @@
-import * as z from 'zod';
+import type * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { mayBeHttpUrl } from '../../config/url';
 import { yieldIfDue } from '../../contracts/async';
 import { catalogEntrySchema, type CatalogEntry } from '../../contracts/catalog';
@@ -35,7 +36,7 @@ export function judgeEntry(candidate: unknown): CatalogEntry | string {
 }
 
 export function firstIssue({ issues: [issue] }: z.ZodError): string {
-  return clip([z.core.toDotPath(issue?.path ?? []), issue?.message].filter(Boolean).join(': '), 200);
+  return clip([toDotPath(issue?.path ?? []), issue?.message].filter(Boolean).join(': '), 200);
 }
 
 function faultOf({ server, setup = [], provenance, sandbox, unconfined }: CatalogEntry): string | undefined {

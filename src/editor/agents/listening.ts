@@ -5,7 +5,7 @@ import type { Settings } from '../../contracts/settings';
 import { AgentServer, type AgentServerHost } from '../../gateway/agents/agentServer';
 import type { AgentRegistry } from '../../gateway/agents/registry';
 import type { EditorContext } from '../context';
-import { folderScopes, readSettings, readUserSettings } from '../workspace';
+import { folderScopes, readUserSettings } from '../workspace';
 import { isTurnedOn } from './setting';
 
 export function startListening(context: EditorContext, registry: AgentRegistry): Promise<AgentServer> {
@@ -28,10 +28,10 @@ export function startListening(context: EditorContext, registry: AgentRegistry):
   );
 }
 
-export async function saveSettings({ extension }: EditorContext): Promise<void> {
+export async function saveSettings({ extension, workspace }: EditorContext): Promise<void> {
   const storage = extension.globalStorageUri.fsPath;
   const current = currentSettings();
-  const differing = Object.entries(readSettings()).filter(
+  const differing = Object.entries(workspace.settings).filter(
     ([name, value]) => canonicalJson(value) !== canonicalJson(current.settings[name as keyof typeof current.settings]),
   );
   const overrides: Partial<Settings> = Object.fromEntries(differing);

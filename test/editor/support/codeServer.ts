@@ -81,7 +81,7 @@ function spawnServer(program: Program, { profile, extensionsDir, env }: Launch):
     ...['--auth', 'none', '--bind-addr', `127.0.0.1:${ports.get(profile) ?? 0}`],
     ...['--user-data-dir', profile.userData, '--extensions-dir', extensionsDir],
     ...['--disable-telemetry', '--disable-update-check', '--ignore-last-opened'],
-    ...(profile.options.untrusted ? [] : ['--disable-workspace-trust']),
+    ...profile.flags,
   ];
   // VSCODE_CLI keeps the editor from replacing this environment with that of a login shell.
   const serverEnv = { ...codeServerEnv(program, env), VSCODE_CLI: '1' };

@@ -26,7 +26,7 @@ function application(executablePath: string, { profile, extensionsDir, env }: La
     // Secrets outlast a restart, and no keyring is touched.
     ...['--password-store=basic', '--use-mock-keychain'],
     ...['--force-disable-user-env', '--new-window', '--enable-proposed-api=patchbay-test.driver'],
-    ...(profile.options.untrusted ? [] : ['--disable-workspace-trust']),
+    ...profile.flags,
   ];
   let running: ElectronApplication | undefined;
 

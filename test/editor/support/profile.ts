@@ -18,6 +18,8 @@ export interface EditorOptions {
   settings?: Record<string, unknown>;
   /** Turns workspace trust on, so that the workspace opens in Restricted Mode. */
   untrusted?: boolean;
+  /** Leaves out the extensions that come with the editor, such as Git and JSON. */
+  withoutBuiltIns?: boolean;
   env?: Record<string, string>;
   /** A package to install instead of today's build. */
   vsix?: string;
@@ -76,6 +78,15 @@ export class Profile {
     const inherited = Object.entries(process.env).filter(([name]) => !/^(VSCODE_|ELECTRON_|XDG_.*_HOME)/.test(name));
     const home = { HOME: this.home, USERPROFILE: this.home, APPDATA: join(this.home, 'AppData', 'Roaming') };
     return { ...Object.fromEntries(inherited), ...home, ...this.options.env };
+  }
+
+  /** The options that every kind of editor takes on its command line. */
+  get flags(): string[] {
+    const { untrusted, withoutBuiltIns } = this.options;
+    return [
+      ...(untrusted ? [] : ['--disable-workspace-trust']),
+      ...(withoutBuiltIns ? [`--builtin-extensions-dir=${this.addFolder('no-extensions', {})}`] : []),
+    ];
   }
 
   addFolder(name: string, files: Files): string {
