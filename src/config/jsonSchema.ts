@@ -1,5 +1,6 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { configFileSchema, serverEntrySchema } from '../contracts/configSchema';
+import { FIELD_HELP, SERVER_HELP } from './fieldHelp';
 
 type Schema = z.core.JSONSchema.BaseSchema;
 
@@ -16,9 +17,12 @@ export function configJsonSchema(): Record<string, unknown> {
     target: 'draft-7',
     io: 'input',
     override({ zodSchema, jsonSchema }) {
-      if (jsonSchema.description) jsonSchema.markdownDescription = jsonSchema.description;
-      if (zodSchema instanceof z.ZodObject && zodSchema.shape === serverEntrySchema.shape) {
-        jsonSchema.defaultSnippets = SERVER_SNIPPETS;
+      const { properties = {} } = jsonSchema;
+      for (const [name, help] of Object.entries(FIELD_HELP.get(zodSchema) ?? {})) {
+        properties[name] = { ...(properties[name] as Schema), ...described(help) };
+      }
+      if (zodSchema === serverEntrySchema) {
+        Object.assign(jsonSchema, described(SERVER_HELP), { defaultSnippets: SERVER_SNIPPETS });
       }
     },
   });
@@ -26,6 +30,10 @@ export function configJsonSchema(): Record<string, unknown> {
   for (const field of Object.values((servers.additionalProperties as Schema).properties ?? {}))
     allowNull(field as Schema);
   return { ...schema, title: 'Patchbay MCP servers', allowComments: true, allowTrailingCommas: true };
+}
+
+function described(help: string): Schema {
+  return { description: help, markdownDescription: help };
 }
 
 /** Over a weaker file's entry, `null` takes a field away, or one variable or header. */

@@ -74,7 +74,7 @@ export const catalogEntrySchema = z.object({
   checked: z.enum(['ran', 'docs']).optional(),
   server: templateSchema,
   /** It may refer to `${setup:NAME}`. An address stands for its host, and `FILE/..` for the file's folder. */
-  sandbox: sandboxSchema.optional(),
+  sandbox: z.optional(sandboxSchema),
   /** Why a local server has no policy. */
   unconfined: text(500).optional(),
   setup: z.array(setupFieldSchema).max(100).optional(),
