@@ -1,6 +1,7 @@
 import type { ServerState } from '../../src/contracts/status';
 import { directoryRoute } from '../../src/tools/names';
 import { Editor, until, within, type EditorOptions } from '../editor/support';
+import type { Host } from '../editor/support/host';
 import { stdioServer } from '../support/servers';
 import type { Corpus } from './corpus';
 
@@ -72,13 +73,15 @@ export function builtInId(id: string): string {
 /**
  * The time from when the editor began to load Patchbay's code until every server offers its tools, in this state if
  * one is given, and a search finds the corpus's last tool. For an empty corpus, until a search answers at all.
+ * Call it after `reopen`, so that the search waits in the extension host and not for this process.
  */
 export async function timeUntilSearchable(editor: Editor, corpus: Corpus, state?: ServerState): Promise<number> {
   const [server, tools] = Object.entries(corpus).at(-1) ?? [];
   return editor.run(
-    async ({ vscode, patchbay }, name, state, contextKeys) => {
+    async ({ vscode }, name, state, contextKeys) => {
       // Not awaited: the editor takes messages in order, and this round trip is the benchmark's own.
       for (const key of contextKeys) void vscode.commands.executeCommand('setContext', key, true);
+      const patchbay = await vscode.extensions.getExtension<Host['patchbay']>('patchbay.patchbay')!.activate();
       const marks: { name: string; startTime: number }[] = (globalThis as any).MonacoPerformanceMarks.getMarks();
       const activatedAt = marks.find((mark) =>
         mark.name.endsWith('willLoadExtensionCode/patchbay.patchbay'),

@@ -19,7 +19,7 @@ export const onDemand: Row = ({ data, repeats }) => {
     const timeOpenings = async (searched: Corpus) => {
       const times = [];
       for (let opening = 0; opening < repeats(OPENINGS); opening++) {
-        await editor.reload();
+        await editor.reopen();
         times.push(await timeUntilSearchable(editor, searched));
         await connectEditor(editor);
       }

@@ -37,7 +37,7 @@ function measure(servers: number, searches: number) {
       return approveAndList(editor, corpus);
     });
 
-    await editor.reload();
+    await editor.reopen();
     const readyMs = await timeUntilSearchable(editor, corpus, 'connected');
     await connectEditor(editor);
     const searchTimes: number[] = [];

@@ -64,9 +64,15 @@ export class Editor extends EditorWindow {
 
   /** Closes the first window and opens it again: a new extension host, for less than a restart costs. */
   async reload(whileClosed?: () => unknown): Promise<void> {
+    await this.reopen(whileClosed);
+    await activatePatchbay(this);
+  }
+
+  /** As `reload`, but resolves while Patchbay may not be active yet. */
+  async reopen(whileClosed?: () => unknown): Promise<void> {
     await this.closeWindow();
     await whileClosed?.();
-    await this.open(this, this.profile.target);
+    await this.show(this, this.profile.target);
   }
 
   /** Another window, on a folder from `profile.addFolder`. Desktop VS Code opens a folder only once. */
@@ -130,8 +136,14 @@ export class Editor extends EditorWindow {
     }
   }
 
-  /** The editor's own start gets a second try. Patchbay's activation, like everything after it, gets one. */
   private async open(window: EditorWindow, target: string | undefined): Promise<EditorWindow> {
+    await this.show(window, target);
+    await activatePatchbay(window);
+    return window;
+  }
+
+  /** The editor's own start gets a second try. Patchbay's activation, like everything after it, gets one. */
+  private async show(window: EditorWindow, target: string | undefined): Promise<void> {
     await this.startWindow(window, target).catch(async (error) => {
       if (this.windows.size > 0) throw error;
       console.log(`The editor did not start, and is started once more: ${error.message}`);
@@ -139,8 +151,6 @@ export class Editor extends EditorWindow {
       await this.startWindow(window, target);
     });
     this.windows.add(window);
-    await activatePatchbay(window);
-    return window;
   }
 
   private async startWindow(window: EditorWindow, target: string | undefined): Promise<void> {
