@@ -1,11 +1,10 @@
 // Builds everything that the extension loads at run time. `node esbuild.mjs [--dev]` writes it to dist/.
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
-import { join, posix, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import * as esbuild from 'esbuild';
+import { chunksByStage, LOADER, loadingInSlices } from './scripts/lib/chunks.mjs';
 import { copyKeyring } from './scripts/lib/keyring.mjs';
 import { ROOT } from './scripts/lib/project.mjs';
-
-const LOADER = 'src/loadChunks.ts';
 
 const NODE = {
   platform: 'node',
@@ -58,58 +57,6 @@ const sdkWithoutAjv = {
     }));
   },
 };
-
-/** What loads together: at activation, right after it, with the first stored file, config file and server. */
-const STAGES = [
-  ['extension'],
-  ['trust/vault', 'connection/process/orphans', 'editor/agents/launcher', 'editor/agents/listening'],
-  ['contracts/stored'],
-  ['config/document'],
-  ['config/layers/compose', 'workspace/serverWork', 'workspace/calls/activity', 'pool/pool', 'tools/judge'],
-].map((stage) => stage.map((name) => join(ROOT, 'src', `${name}.ts`)));
-
-/**
- * esbuild makes a chunk for each set of entry points that share code, which would spread each stage over dozens of
- * files. Once a lazy module imports its stage and the earlier ones, and any other imports all, each falls into one.
- */
-const chunksByStage = {
-  name: 'chunks-by-stage',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\./ }, async ({ path, kind, importer, resolveDir }) => {
-      if (kind !== 'dynamic-import' || !importer.endsWith('.ts')) return undefined;
-      const target = await bundler.resolve(path, { kind: 'import-statement', resolveDir });
-      return target.path.endsWith('.ts') ? { path: target.path, namespace: 'lazy' } : undefined;
-    });
-    bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => {
-      const stage = STAGES.findIndex((paths) => paths.includes(path));
-      const loaded = (stage < 0 ? STAGES : STAGES.slice(0, stage + 1)).flat();
-      const imports = loaded.map((each) => `import ${JSON.stringify(each)};`).join('');
-      return { contents: `${imports} export * from ${JSON.stringify(path)};`, resolveDir: ROOT };
-    });
-  },
-};
-
-/** A chunk, after all that it imports. */
-function withImports(outputs, chunk, found = new Set()) {
-  for (const { path, kind, external } of outputs[chunk].imports) {
-    if (kind === 'import-statement' && !external && !found.has(path)) withImports(outputs, path, found);
-  }
-  return found.add(chunk);
-}
-
-/** Hands each `import()` of a chunk to `src/loadChunks.ts`. */
-function loadingInSlices(outputs, chunk, text) {
-  const loader = Object.keys(outputs).find((path) => outputs[path].entryPoint === LOADER);
-  const pathTo = (to, from) => `./${posix.relative(posix.dirname(from), to)}`;
-  const present = withImports(outputs, chunk);
-  const lazy = outputs[chunk].imports.filter(({ kind, external }) => kind === 'dynamic-import' && !external);
-  return lazy.reduce((rewritten, { path }) => {
-    const missing = [...withImports(outputs, path)].filter((each) => each === path || !present.has(each));
-    const chunks = JSON.stringify(missing.map((each) => pathTo(each, loader)));
-    const load = `require("${pathTo(loader, chunk)}").loadChunks(${chunks})`;
-    return rewritten.replaceAll(`import("${pathTo(path, chunk)}")`, load);
-  }, text);
-}
 
 /**
  * esbuild splits only ES modules, and the editor intercepts only `require`.

@@ -78,9 +78,9 @@ export function builtInId(id: string): string {
 export async function timeUntilSearchable(editor: Editor, corpus: Corpus, state?: ServerState): Promise<number> {
   const [server, tools] = Object.entries(corpus).at(-1) ?? [];
   return editor.run(
-    async ({ vscode }, name, state, contextKeys) => {
+    async ({ vscode }, name, state, contextKey) => {
       // Not awaited: the editor takes messages in order, and this round trip is the benchmark's own.
-      for (const key of contextKeys) void vscode.commands.executeCommand('setContext', key, true);
+      void vscode.commands.executeCommand('setContext', contextKey, true);
       const patchbay = await vscode.extensions.getExtension<Host['patchbay']>('patchbay.patchbay')!.activate();
       const marks: { name: string; startTime: number }[] = (globalThis as any).MonacoPerformanceMarks.getMarks();
       const activatedAt = marks.find((mark) =>
@@ -101,7 +101,7 @@ export async function timeUntilSearchable(editor: Editor, corpus: Corpus, state?
     },
     tools && `mcp__${server}__${tools.at(-1)!.name}`,
     state,
-    [SKIP_AUTO_APPROVE_WARNING, ...(tools ? [] : ['patchbay.hasSearchedTools'])],
+    SKIP_AUTO_APPROVE_WARNING,
   );
 }
 

@@ -1,35 +1,47 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { todaysPackage } from '../../editor/support/launcher';
 import { stdioServer } from '../../support/servers';
-import { generateCorpus, type Corpus } from '../corpus';
+import { generateCorpus } from '../corpus';
 import { approveAndList, connectEditor, patchbayConfig, timeUntilSearchable, withEditor } from '../editor';
 import { median, ms, under, type Row } from '../figures';
 
-const OPENINGS = 5;
+const OPENINGS = 11;
 
-export const onDemand: Row = ({ data, repeats }) => {
+/** In Patchbay's place, for the floor: its manifest, and a search that answers at once. */
+const DOES_NOTHING = `
+  const vscode = require('vscode');
+  exports.activate = () => {
+    vscode.commands.executeCommand('setContext', 'patchbay.hasSearchedTools', true);
+    vscode.lm.registerTool('patchbay_find_tools', { invoke: () => new vscode.LanguageModelToolResult([]) });
+    return { servers: () => [] };
+  };`;
+
+export const onDemand: Row = async ({ data, repeats }) => {
   const corpus = data?.corpus ?? generateCorpus(24, 16);
   const servers = Object.entries(corpus).map(([id, tools]) => [id, stdioServer({ tools })] as const);
   const startCount = () => servers.flatMap(([, server]) => server.pids()).length;
   const options = {
-    // Without the file, the editor would activate Patchbay only after the other extensions.
-    files: patchbayConfig({}),
+    // An installation of its own, since its code is swapped.
+    vsix: await todaysPackage(),
+    files: patchbayConfig(Object.fromEntries(servers.map(([id, server]) => [id, server.entry]))),
     settings: { 'patchbay.start': 'on-demand', 'patchbay.toolExposure': 'search' },
   };
 
   return withEditor(options, async (editor) => {
-    const timeOpenings = async (searched: Corpus) => {
-      const times = [];
-      for (let opening = 0; opening < repeats(OPENINGS); opening++) {
-        await editor.reopen();
-        times.push(await timeUntilSearchable(editor, searched));
-        await connectEditor(editor);
-      }
-      return median(times);
-    };
-    const floor = await timeOpenings({});
-    editor.write(patchbayConfig(Object.fromEntries(servers.map(([id, server]) => [id, server.entry]))));
     await approveAndList(editor, corpus);
     const startsBefore = startCount();
-    const time = await timeOpenings(corpus);
+    const folder = await editor.run(({ vscode }) => vscode.extensions.getExtension('patchbay.patchbay')!.extensionPath);
+    const main = join(folder, 'dist', 'extension.js');
+    const patchbay = readFileSync(main, 'utf8');
+    const [floors, times]: [number[], number[]] = [[], []];
+    for (let opening = 0; opening < repeats(OPENINGS); opening++) {
+      await editor.reopen(() => writeFileSync(main, DOES_NOTHING));
+      floors.push(await timeUntilSearchable(editor, {}));
+      await editor.reopen(() => writeFileSync(main, patchbay));
+      times.push(await timeUntilSearchable(editor, corpus));
+      await connectEditor(editor);
+    }
     const started = startCount() - startsBefore;
     return [
       {
@@ -37,8 +49,12 @@ export const onDemand: Row = ({ data, repeats }) => {
         measured: String(started),
         target: { text: 'none', isMet: started === 0 },
       },
-      under('From activation until their tools are searchable', time, 1000),
-      { what: 'Its floor: until a search answers, with no server in the file', measured: ms(floor) },
+      under('From activation until their tools are searchable', median(times), 1000),
+      {
+        what: 'The quickest and the slowest opening',
+        measured: `${ms(Math.min(...times))} and ${ms(Math.max(...times))}`,
+      },
+      { what: 'Its floor: an extension that does nothing, until its tool answers', measured: ms(median(floors)) },
     ];
   });
 };

@@ -1,5 +1,5 @@
 import { SearchPair } from '../../../src/tools/search/pair';
-import type { Editor } from '../../editor/support';
+import type { Editor, EditorOptions } from '../../editor/support';
 import { toolSource } from '../../support/toolSource';
 import { generateCorpus, generateQueries } from '../corpus';
 import {
@@ -26,9 +26,9 @@ function heapBytes(editor: Editor): Promise<number> {
   });
 }
 
-function measure(servers: number, searches: number) {
+function measure(servers: number, searches: number, options: EditorOptions = {}) {
   const corpus = generateCorpus(servers, TOOLS_EACH);
-  return withEditor({ settings: MONITOR_OPENING }, async (editor) => {
+  return withEditor({ ...options, settings: MONITOR_OPENING }, async (editor) => {
     const emptyHeap = await heapBytes(editor);
     const blockedEmpty = await longestBlockSinceOpening(editor);
     await editor.sidebar();
@@ -64,6 +64,7 @@ async function searchAlone(searches: number): Promise<number[]> {
 export const scale: Row = async ({ repeats }) => {
   const tenth = await measure(10, repeats(SEARCHES));
   const whole = await measure(100, repeats(SEARCHES));
+  const alone = await measure(100, repeats(SEARCHES), { withoutBuiltIns: true });
   return [
     under(
       '100 servers, 10,000 tools: search p95, without the editor',
@@ -74,6 +75,7 @@ export const scale: Row = async ({ repeats }) => {
     under('Longest block of the extension host while they are added', whole.blockedAdding, 100),
     under('The same in a window that opens with them', whole.blockedOpening, 100),
     { what: 'Its floor: a window that opens with no server', measured: ms(whole.blockedEmpty) },
+    under("The same with them, and without the editor's own extensions", alone.blockedOpening, 100),
     ratio('Time until all are connected and searchable, against a tenth', whole.readyMs, tenth.readyMs, 12, ms),
     ratio('Median search, against a tenth', median(whole.searchTimes), median(tenth.searchTimes), 12, ms),
     ratio('Heap, against a tenth', whole.heap, tenth.heap, 12, megabytes),
