@@ -1,5 +1,5 @@
 import { once } from './async';
-import { Emitter, type Event } from './events';
+import { Emitter, type Disposable, type Event } from './events';
 
 /** Something whose code loads at its first use. */
 export class Deferred<T> {
@@ -15,21 +15,19 @@ export class Deferred<T> {
     });
   }
 
-  /** At once if it is there, and never if nothing loads it. */
-  whenLoaded(use: (value: T) => unknown): void {
-    if (this.value) use(this.value);
-    else this.loaded.event(use);
+  /** At once if it is there, and never if nothing loads it. Returns the subscription, if it has to wait. */
+  whenLoaded(use: (value: T) => unknown): Disposable | undefined {
+    if (!this.value) return this.loaded.event(use);
+    use(this.value);
+    return undefined;
   }
 
   /** Stands for an event of it. Listening loads nothing. */
   event<E>(pick: (value: T) => Event<E>): Event<E> {
     return (listener) => {
-      if (this.value) return pick(this.value)(listener);
-      let subscription = this.loaded.event((value) => {
-        subscription.dispose();
-        subscription = pick(value)(listener);
-      });
-      return { dispose: () => subscription.dispose() };
+      let listening: Disposable | undefined;
+      const waiting = this.whenLoaded((value) => (listening = pick(value)(listener)));
+      return { dispose: () => [waiting, listening].forEach((each) => each?.dispose()) };
     };
   }
 
