@@ -9,7 +9,7 @@ const SOURCE_EXTENSIONS = ['.ts', '.tsx'];
 
 /** From the top down. A folder of src/ imports only from itself and from later rows. */
 const LAYERS = [
-  ['extension'],
+  ['extension', 'loadChunks'],
   ['editor', 'cli'],
   ['agents', 'export'],
   ['gateway', 'catalog', 'serverForm', 'agentSetup'],
