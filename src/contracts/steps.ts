@@ -1,6 +1,6 @@
 import { yieldIfDue } from './async';
 
-/** Work that yields wherever a long input may let go of the thread. For a short one it does not yield at all. */
+/** Work that yields wherever a long input may let go of the thread. */
 export type Steps<T> = Generator<void, T, void>;
 
 export function atOnce<T>(steps: Steps<T>): T {
