@@ -2,7 +2,7 @@
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as esbuild from 'esbuild';
-import { chunksByStage, LOADER, loadingInSlices } from './scripts/lib/chunks.mjs';
+import { chunksByStage, ENTRY, loadingInSlices } from './scripts/lib/chunks.mjs';
 import { copyKeyring } from './scripts/lib/keyring.mjs';
 import { ROOT } from './scripts/lib/project.mjs';
 
@@ -66,7 +66,7 @@ async function buildExtension(options) {
   const split = await esbuild.build({
     ...options,
     ...NODE,
-    entryPoints: ['src/extension.ts', LOADER],
+    entryPoints: [ENTRY],
     format: 'esm',
     // It names each closure as that is made, which a window with many tools pays for while it opens.
     keepNames: false,

@@ -9,8 +9,8 @@ const SOURCE_EXTENSIONS = ['.ts', '.tsx'];
 
 /** From the top down. A folder of src/ imports only from itself and from later rows. */
 const LAYERS = [
-  ['extension', 'loadChunks'],
-  ['editor', 'cli'],
+  ['extension'],
+  ['editor', 'cli', 'loading'],
   ['agents', 'export'],
   ['gateway', 'catalog', 'serverForm', 'agentSetup'],
   ['workspace'],

@@ -1,67 +1,25 @@
-import { setImmediate } from 'node:timers/promises';
+import { join } from 'node:path';
 import type * as vscode from 'vscode';
-import { registerAgents } from './editor/agents';
-import { createApi, type PatchbayApi } from './editor/api';
-import { registerCatalog } from './editor/catalog';
-import { registerConfigFile } from './editor/configFile';
-import type { EditorContext } from './editor/context';
-import { createHost } from './editor/host';
-import { registerImport } from './editor/import';
-import { registerKeychain } from './editor/keychain';
-import { Logs } from './editor/logs';
-import { registerProvider } from './editor/provider';
-import { registerQuestions } from './editor/questions';
-import { registerResources } from './editor/resources';
-import { registerSearchTools } from './editor/searchTools';
-import { registerServers } from './editor/servers';
-import { registerSidebar } from './editor/sidebar';
-import { registerSignIn } from './editor/signIn';
-import { registerStatusBar } from './editor/statusBar';
-import { registerWorkbench } from './editor/workbench';
-import { followWorkspace } from './editor/workspace';
-import { createCore } from './workspace/core';
-import type { Core } from './workspace/types';
+import type * as Activation from './editor/activation';
+import type { PatchbayApi } from './editor/api';
+import { BytecodeCache } from './loading/bytecode';
+import { ChunkLoader } from './loading/chunks';
 
-let core: Core | undefined;
+/** The build hands it every `import()`. */
+export let chunks: ChunkLoader;
 
+let bytecode: BytecodeCache | undefined;
+let activation: typeof Activation | undefined;
+
+/** All else is imported from here on, since only now is it known where its bytecode is. */
 export async function activate(extension: vscode.ExtensionContext): Promise<PatchbayApi> {
-  const logs = new Logs();
-  const host = createHost(extension, logs);
-  core = createCore(host);
-  const workspace = core.openWorkspace();
-  const ready = followWorkspace(extension, workspace);
-  const activated = ready.then(() => setImmediate());
-  const context: EditorContext = {
-    extension,
-    core,
-    workspace,
-    ready,
-    activated,
-    log: logs.main,
-    version: host.clientVersion,
-  };
-  extension.subscriptions.push(
-    logs,
-    registerServers(context, logs),
-    registerProvider(context),
-    registerSearchTools(context),
-    registerSidebar(context),
-    registerWorkbench(context),
-    registerStatusBar(context),
-    registerConfigFile(context),
-    registerImport(context),
-    registerCatalog(context),
-    registerSignIn(context),
-    registerKeychain(context, core),
-    registerQuestions(context),
-    registerResources(context),
-    registerAgents(context),
-  );
-  void activated.then(() => context.core.tidy());
-  await context.ready;
-  return createApi(context);
+  const folder = join(__dirname, 'chunks');
+  bytecode = new BytecodeCache(join(extension.globalStorageUri.fsPath, 'bytecode'), folder);
+  chunks = new ChunkLoader(folder, bytecode, require);
+  activation = await import('./editor/activation');
+  return activation.activate(extension);
 }
 
 export async function deactivate(): Promise<void> {
-  await core?.dispose();
+  await Promise.all([activation?.deactivate(), bytecode?.save()]);
 }

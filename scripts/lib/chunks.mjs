@@ -2,11 +2,11 @@
 import { join, posix } from 'node:path';
 import { ROOT } from './project.mjs';
 
-export const LOADER = 'src/loadChunks.ts';
+export const ENTRY = 'src/extension.ts';
 
 /** What loads together: at activation, right after it, with the first stored file, config file and server. */
 const STAGES = [
-  ['extension'],
+  ['editor/activation'],
   ['trust/vault', 'connection/process/orphans', 'editor/agents/launcher', 'editor/agents/listening'],
   ['contracts/stored'],
   ['config/document'],
@@ -44,15 +44,15 @@ function withImports(outputs, chunk, found = new Set()) {
 
 /** Hands each `import()` in a chunk's text to the loader. `outputs` is from esbuild's metafile. */
 export function loadingInSlices(outputs, chunk, text) {
-  const loader = Object.keys(outputs).find((path) => outputs[path].entryPoint === LOADER);
-  const pathTo = (to, from) => `./${posix.relative(posix.dirname(from), to)}`;
-  const present = withImports(outputs, chunk);
+  const entry = Object.keys(outputs).find((path) => outputs[path].entryPoint === ENTRY);
+  const pathTo = (to) => `./${posix.relative(posix.dirname(chunk), to)}`;
+  const present = withImports(outputs, entry, withImports(outputs, chunk));
   const lazy = outputs[chunk].imports.filter(({ kind, external }) => kind === 'dynamic-import' && !external);
   return lazy.reduce((rewritten, { path }) => {
     const missing = [...withImports(outputs, path)].filter((each) => each === path || !present.has(each));
-    const chunks = JSON.stringify(missing.map((each) => pathTo(each, loader)));
-    const load = `require("${pathTo(loader, chunk)}").loadChunks(${chunks})`;
-    const call = `import("${pathTo(path, chunk)}")`;
+    const chunks = JSON.stringify(missing.map((each) => posix.basename(each)));
+    const load = `require("${pathTo(entry)}").chunks.load(${chunks})`;
+    const call = `import("${pathTo(path)}")`;
     if (!text.includes(call)) throw new Error(`${chunk} has no ${call}. Has esbuild changed how it writes one?`);
     return rewritten.replaceAll(call, load);
   }, text);

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { todaysPackage } from '../../editor/support/launcher';
 import { stdioServer } from '../../support/servers';
@@ -34,11 +34,20 @@ export const onDemand: Row = async ({ data, repeats }) => {
     const folder = await editor.run(({ vscode }) => vscode.extensions.getExtension('patchbay.patchbay')!.extensionPath);
     const main = join(folder, 'dist', 'extension.js');
     const patchbay = readFileSync(main, 'utf8');
-    const [floors, times]: [number[], number[]] = [[], []];
+    const bytecode = join(editor.storage, 'bytecode');
+    const [floors, firstTimes, times]: [number[], number[], number[]] = [[], [], []];
     for (let opening = 0; opening < repeats(OPENINGS); opening++) {
       await editor.reopen(() => writeFileSync(main, DOES_NOTHING));
       floors.push(await timeUntilSearchable(editor, {}));
-      await editor.reopen(() => writeFileSync(main, patchbay));
+      await editor.reopen(() => {
+        writeFileSync(main, patchbay);
+        renameSync(bytecode, `${bytecode}.aside`);
+      });
+      firstTimes.push(await timeUntilSearchable(editor, corpus));
+      await editor.reopen(() => {
+        rmSync(bytecode, { recursive: true, force: true });
+        renameSync(`${bytecode}.aside`, bytecode);
+      });
       times.push(await timeUntilSearchable(editor, corpus));
       await connectEditor(editor);
     }
@@ -54,6 +63,7 @@ export const onDemand: Row = async ({ data, repeats }) => {
         what: 'The quickest and the slowest opening',
         measured: `${ms(Math.min(...times))} and ${ms(Math.max(...times))}`,
       },
+      { what: 'The first opening after an update, with no saved bytecode', measured: ms(median(firstTimes)) },
       { what: 'Its floor: an extension that does nothing, until its tool answers', measured: ms(median(floors)) },
     ];
   });

@@ -13,15 +13,17 @@ const MARKERS = {
 
 /** How much of the extension's code this window has loaded, and which sizeable libraries are in it. */
 export async function loadedCode(window: EditorWindow): Promise<{ bytes: number; libraries: string[] }> {
-  const { folder, loaded } = await window.run(({ vscode, require }) => ({
-    folder: vscode.extensions.getExtension('patchbay.patchbay')!.extensionPath,
-    loaded: Object.keys(require.cache).filter((path) => /patchbay\.patchbay-[^\\/]+[\\/]dist/.test(path)),
-  }));
-  assert.ok(loaded.length > 0, "Found none of the extension's files in the module cache.");
+  const { folder, required, imported } = await window.run(({ vscode, require }) => {
+    const required = Object.keys(require.cache).filter((path) => /patchbay\.patchbay-[^\\/]+[\\/]dist/.test(path));
+    const { chunks } = require(required.find((path) => path.endsWith('extension.js'))!);
+    const folder = vscode.extensions.getExtension('patchbay.patchbay')!.extensionPath;
+    return { folder, required, imported: [...chunks.loaded.keys()] as string[] };
+  });
+  assert.ok(imported.length > 0, 'The loader names no chunk.');
   const read = (paths: string[]) => paths.map((path) => readFileSync(path, 'utf8')).join('');
   const chunks = join(folder, 'dist', 'chunks');
   const allCode = read(readdirSync(chunks).map((name) => join(chunks, name)));
-  const code = read(loaded);
+  const code = read([...required, ...imported.map((name) => join(chunks, name))]);
   const libraries = Object.entries(MARKERS).flatMap(([library, marker]) => {
     assert.ok(allCode.includes(marker), `No chunk holds the marker of ${library}.`);
     return code.includes(marker) ? [library] : [];
