@@ -1,6 +1,7 @@
 // Builds everything that the extension loads at run time. `node esbuild.mjs [--dev]` writes it to dist/.
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { createHash } from 'node:crypto';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import * as esbuild from 'esbuild';
 import { chunksByStage, ENTRY, loadingInSlices } from './scripts/lib/chunks.mjs';
 import { copyKeyring } from './scripts/lib/keyring.mjs';
@@ -58,6 +59,18 @@ const sdkWithoutAjv = {
   },
 };
 
+/** See src/tools/schema/revision.ts. */
+const repairRevision = {
+  name: 'repair-revision',
+  setup(bundler) {
+    bundler.onLoad({ filter: /tools[\\/]schema[\\/]revision\.ts$/ }, async ({ path }) => {
+      const hash = createHash('sha256');
+      for (const name of (await readdir(dirname(path))).sort()) hash.update(await readFile(join(dirname(path), name)));
+      return { contents: `export const REPAIR_REVISION = '${hash.digest('base64url')}';` };
+    });
+  },
+};
+
 /**
  * esbuild splits only ES modules, and the editor intercepts only `require`.
  * So the extension is split as ES modules, and each chunk is then rewritten as CommonJS.
@@ -72,7 +85,7 @@ async function buildExtension(options) {
     keepNames: false,
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
-    plugins: [bareNetworkModules, sharedVscodeModule, chunksByStage, englishZod, sdkWithoutAjv],
+    plugins: [bareNetworkModules, sharedVscodeModule, chunksByStage, englishZod, sdkWithoutAjv, repairRevision],
     write: false,
   });
   await mkdir(join(options.outdir, 'chunks'), { recursive: true });
@@ -110,7 +123,7 @@ export async function buildCli(options) {
       js: "#!/usr/bin/env node\n'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;",
     },
     define: { 'import.meta.url': 'bundleUrl' },
-    plugins: [englishZod, sdkWithoutAjv],
+    plugins: [englishZod, sdkWithoutAjv, repairRevision],
   });
 }
 

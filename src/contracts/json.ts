@@ -45,7 +45,7 @@ export function parseJsonOrUndefined(text: string): unknown {
 
 export function deepFreeze<T>(value: T): T {
   if (typeof value === 'object' && value !== null && !Object.isFrozen(value)) {
-    Object.values(Object.freeze(value)).forEach(deepFreeze);
+    for (const key in Object.freeze(value)) deepFreeze(value[key]);
   }
   return value;
 }

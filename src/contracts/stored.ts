@@ -168,6 +168,8 @@ export const FORMATS = {
       description: optionalText,
       tools: listOf(z.object({ name: text })),
       rejected: listOf(z.object({ name: text, reason: text })),
+      /** The tools whose schema this `revision` of the repair left as it was, and the digest of each tool's `pinText`. */
+      findings: z.optional(z.object({ revision: text, sound: listOf(text), definitions: listOf(text) })),
     }),
   ),
   prompts: version1(z.object({ approval: text, prompts: z.array(z.custom<Prompt>(isRecord)) })),

@@ -6,7 +6,7 @@ import { isRecord } from '../contracts/json';
 import { PatchbayError } from '../contracts/problem';
 import type { FormatName, FORMATS, Stored } from '../contracts/stored';
 import { WRITTEN_AT_START } from '../contracts/storedAtStart';
-import { readTextIfPresent, writePrivateFile } from './files';
+import { readTextIfPresent, stampOf, writePrivateFile } from './files';
 import { withLock } from './lock';
 
 /** The schemas load with the first file that is there to check, which keeps them out of a quick start. */
@@ -82,6 +82,13 @@ export class StoredDocument<Name extends FormatName> {
   /** Overwrites whatever is there: for data that can be made again. */
   async write(data: Stored<Name>, confirm?: () => void): Promise<void> {
     await writePrivateFile(this.path, await encodeStored(this.format, data), { confirm });
+  }
+
+  /** As `write`, but refused if the file no longer has this stamp. */
+  writeIfUntouched(data: Stored<Name>, stamp: string | undefined): Promise<void> {
+    return this.write(data, () => {
+      if (stampOf(this.path) !== stamp) throw new Error(`${this.path} has changed since it was read.`);
+    });
   }
 
   /** As `write`, and wakes no watcher for nothing. */

@@ -3,7 +3,7 @@ import { yieldIfDue } from '../contracts/async';
 import { isRecord } from '../contracts/json';
 import { messageOf } from '../contracts/problem';
 import { directNames } from './names';
-import { repairSchema, type RepairedSchema } from './schema/repair';
+import { asItIs, repairSchema, type RepairedSchema } from './schema/repair';
 import { listOf, UnusableSchema, type Schema } from './schema/schema';
 import { estimateTokens } from './tokens';
 import type { JudgedTools, UsableTool } from './types';
@@ -13,10 +13,12 @@ type Listed = { readonly name: string } & Partial<Record<keyof Tool, unknown>>;
 export const NO_DESCRIPTION = 'It had no description, so its name stands in.';
 const HINTS = ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'];
 
-/** Repairs each tool or withholds it with a reason. No tool affects another. */
-export async function judgeTools(tools: readonly Listed[]): Promise<JudgedTools> {
+/** Repairs each tool or withholds it with a reason. No tool affects another. `knownSound` is from an earlier run. */
+export async function judgeTools(tools: readonly Listed[], knownSound: readonly string[] = []): Promise<JudgedTools> {
   const unclaimedNames = directNames(tools.map(({ name }) => name));
+  const needNoLook = new Set(knownSound);
   const usable: UsableTool[] = [];
+  const sound: string[] = [];
   const withheld: { name: string; reason: string }[] = [];
   for (const tool of tools) {
     await yieldIfDue();
@@ -24,13 +26,17 @@ export async function judgeTools(tools: readonly Listed[]): Promise<JudgedTools>
     unclaimedNames.delete(tool.name);
     if (name === undefined) continue;
     try {
-      usable.push(describe(tool, name, await repairSchema(tool.inputSchema)));
+      const { inputSchema } = tool;
+      const repaired =
+        needNoLook.has(tool.name) && isRecord(inputSchema) ? asItIs(inputSchema) : await repairSchema(inputSchema);
+      usable.push(describe(tool, name, repaired));
+      if (repaired.schema === inputSchema) sound.push(tool.name);
     } catch (error) {
       const reason = error instanceof UnusableSchema ? error.message : `It cannot be read: ${messageOf(error)}`;
       withheld.push({ name: tool.name, reason });
     }
   }
-  return { usable, withheld };
+  return { usable, withheld, sound };
 }
 
 /**

@@ -18,4 +18,6 @@ export interface UsableTool {
 export interface JudgedTools {
   readonly usable: readonly UsableTool[];
   readonly withheld: readonly { readonly name: string; readonly reason: string }[];
+  /** The tools whose input schema needed no change, by the server's names. */
+  readonly sound: readonly string[];
 }

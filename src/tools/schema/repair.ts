@@ -17,7 +17,10 @@ export interface RepairedSchema {
   readonly details?: ReadonlyMap<string, RepairDetails>;
 }
 
-/** The copy of an input schema that the editor and model providers accept. Throws `UnusableSchema` if there is none. */
+/**
+ * The input schema itself if it is sound, and else a copy that the editor and model providers accept.
+ * Throws `UnusableSchema` if there is none.
+ */
 export async function repairSchema(input: unknown): Promise<RepairedSchema> {
   // PHP writes an empty object as [].
   if (input === undefined || input === null || (Array.isArray(input) && input.length === 0)) {
@@ -39,6 +42,7 @@ export async function repairSchema(input: unknown): Promise<RepairedSchema> {
     try {
       const inlined = rewrite.schema(input);
       const schema = flattenRoot(inlined, rewrite.repairs) as Tool['inputSchema'];
+      if (rewrite.repairs.size === 0 && JSON.stringify(schema) === JSON.stringify(input)) return asItIs(input);
       const saysLess = rewrite.hasCut || REFUSED_AT_ROOT.some((keyword) => keyword in inlined);
       return { schema, repairs: [...rewrite.repairs], details: rewrite.details, ...(saysLess && { whole: input }) };
     } catch (error) {
@@ -46,6 +50,10 @@ export async function repairSchema(input: unknown): Promise<RepairedSchema> {
     }
     await yieldIfDue();
   }
+}
+
+export function asItIs(input: Schema): RepairedSchema {
+  return { schema: input as Tool['inputSchema'], repairs: [] };
 }
 
 /** Hand-written servers send `{ "path": { "type": "string" } }`, which as a schema names no argument at all. */

@@ -1,22 +1,20 @@
 import type { Connection, ToolListing } from '../../connection/types';
-import { Queue, yieldIfDue } from '../../contracts/async';
+import { Queue } from '../../contracts/async';
 import { Emitter, type Disposable } from '../../contracts/events';
 import type { Redact } from '../../contracts/ports';
 import { failure, messageOf } from '../../contracts/problem';
 import type { ServerWarning } from '../../contracts/status';
-import type { Stored } from '../../contracts/stored';
 import type { ShownChange, ToolEdit } from '../../contracts/toolDifference';
 import type { Instance, Visit } from '../../pool/instance';
-import { judgeList, type JudgedList } from '../../pool/toolList';
+import type { JudgedList } from '../../pool/toolList';
 import type { StoredDocument } from '../../storage/document';
-import { digest } from '../../trust/digest';
+import { stampOf } from '../../storage/files';
 import { withoutOutdatedGrants, type Definitions } from '../../trust/permissions';
-import { compareWithPins, pinText, type PinDifference } from '../../trust/pins';
+import { compareWithPins, type PinDifference } from '../../trust/pins';
 import type { Pairs } from '../../trust/record';
 import type { ServerVault } from '../../trust/serverVault';
+import { examine, findingsOf, withFindings, type SavedTools } from './findings';
 import { OwnChanges } from './ownChanges';
-
-type SavedTools = Stored<'tools'>;
 
 export interface SavedLists {
   readonly tools: StoredDocument<'tools'>;
@@ -60,6 +58,7 @@ export class KnownTools {
   private readonly queue = new Queue();
   private readonly watching: Disposable;
   private restoring?: Promise<void>;
+  private renewing?: Promise<void>;
   private newest?: { readonly listing: WeakRef<ToolListing>; readonly approval: string };
   private readonly own = new OwnChanges();
   private isClosed = false;
@@ -88,10 +87,15 @@ export class KnownTools {
     return this.own.upTo(this.record);
   }
 
-  restore(saved: SavedLists): void {
+  restore({ tools: file }: SavedLists, { renewsFindings }: { renewsFindings: boolean }): void {
     this.restoring ??= this.enqueue(async () => {
-      const list = this.record ? undefined : await saved.tools.read().catch(() => undefined);
-      this.state = (list && (await this.review(list).catch(() => undefined))) ?? this.record ?? 'none';
+      const stamp = stampOf(file.path);
+      const list = this.record ? undefined : await file.read().catch(() => undefined);
+      const restored = list && (await this.review(list).catch(() => undefined));
+      this.state = restored ?? this.record ?? 'none';
+      if (!restored || !renewsFindings || findingsOf(list)) return;
+      // Nothing waits for it, and a list that was saved or deleted meanwhile stays so.
+      this.renewing = file.writeIfUntouched(withFindings(list, restored), stamp).catch(() => undefined);
     });
   }
 
@@ -115,7 +119,8 @@ export class KnownTools {
       }
       this.state = { ...record, live: { visit, connection: new WeakRef(connection), wireNames } };
       this.changes.fire();
-      if (!isSame || sources !== before.sources) await this.attempt('saving', () => keeping.save(saved));
+      if (!isSame || sources !== before.sources)
+        await this.attempt('saving', () => keeping.save(withFindings(saved, record)));
     });
   }
 
@@ -142,10 +147,11 @@ export class KnownTools {
   }
 
   /** Resolves once it will write nothing more. */
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.isClosed = true;
     this.watching.dispose();
-    return this.caughtUp();
+    await this.caughtUp();
+    await this.renewing;
   }
 
   private async pin(texts: Pairs): Promise<void> {
@@ -160,16 +166,9 @@ export class KnownTools {
 
   private async review(saved: SavedTools): Promise<ToolRecord> {
     const { approval, sources } = saved;
-    const list = await judgeList(saved);
-    const texts: [string, string][] = [];
-    const definitions = new Map<string, string>();
-    for (const tool of saved.tools) {
-      const text = pinText(tool);
-      texts.push([tool.name, text]);
-      definitions.set(tool.name, digest(text));
-      await yieldIfDue();
-    }
-    const differences = await this.compare(texts, { mayPin: true });
+    const pinned = findingsOf(saved) && (await this.vault.pins.read().catch(() => undefined));
+    const { list, texts, definitions } = await examine(saved, pinned);
+    const differences = await this.compare(texts, { mayPin: true, pinned });
     await this.attempt('grants', async () => {
       const { trust } = this.vault;
       // A record that cannot be read grants nothing, and bars the server by itself.
@@ -181,13 +180,16 @@ export class KnownTools {
   }
 
   /** The first list is pinned as it is. Pins that cannot be read vouch for nothing: every tool then counts as new. */
-  private async compare(texts: Pairs, { mayPin }: { mayPin: boolean }): Promise<ToolRecord['differences']> {
+  private async compare(
+    texts: Pairs,
+    { mayPin, pinned }: { mayPin: boolean; pinned?: Pairs },
+  ): Promise<ToolRecord['differences']> {
     const { pins } = this.vault;
-    const pinned = await this.attempt(
+    const known = await this.attempt(
       'pins',
-      async () => (await pins.read()) ?? (mayPin ? pins.update((current) => current ?? texts) : undefined),
+      async () => pinned ?? (await pins.read()) ?? (mayPin ? pins.update((current) => current ?? texts) : undefined),
     );
-    return this.own.without(compareWithPins(pinned ?? [], texts));
+    return this.own.without(compareWithPins(known ?? [], texts));
   }
 
   private compareAgain(): Promise<void> {

@@ -153,7 +153,7 @@ export class WorkspaceServer {
 
     if (!this.assessor.pending && !this.removal) {
       if (!barrier && !this.held && assessment) this.takeLease(assessment);
-      this.tools.restore(this.savedLists);
+      this.tools.restore(this.savedLists, { renewsFindings: this.context.role === 'window' && this.savesLists });
     }
     this.view.update(this.facts(barrier));
     if (this.lease) this.drive(this.lease);

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, statSync, truncateSync, utimesSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { stdioServer } from '../support/servers';
 import { until, useEditor } from './support';
 
-describe("The bytecode that a window saves of Patchbay's code", () => {
+describe('What a window saves for the next to open sooner', () => {
   const mcpServers = { tiny: { ...stdioServer({ tools: ['echo'] }).entry, exposure: 'search' } };
   const editor = useEditor({ files: { '.patchbay/mcp.json': { version: 3, mcpServers } } });
   const folder = () => join(editor.storage, 'bytecode');
@@ -20,7 +20,7 @@ describe("The bytecode that a window saves of Patchbay's code", () => {
     assert.equal(text, 'hi');
   }
 
-  it('is saved while the window is open, and used by the next', async () => {
+  it('saves bytecode while it is open, which the next uses', async () => {
     await editor.approveAll();
     await assertWorks();
     await until('the bytecode', () => existsSync(folder()) && alwaysLoaded().length >= 5);
@@ -31,7 +31,16 @@ describe("The bytecode that a window saves of Patchbay's code", () => {
     assert.ok(alwaysLoaded().some((path) => statSync(path).mtimeMs === 0));
   });
 
-  it('does no harm when damaged, and is made again by the time that the window has closed', async () => {
+  it("marks a list's findings with a digest of the repair's source", () => {
+    const servers = join(editor.storage, 'servers');
+    const list = join(
+      servers,
+      readdirSync(servers).find((name) => name.endsWith('.tools.json'))!,
+    );
+    assert.match(JSON.parse(readFileSync(list, 'utf8')).data.findings.revision, /^[\w-]{43}$/);
+  });
+
+  it('works with damaged bytecode, and has replaced it by the time that it has closed', async () => {
     await editor.reopen(() => files().forEach((path) => truncateSync(path, 100)));
     await assertWorks();
     await editor.reopen(() => assert.ok(alwaysLoaded().every((path) => statSync(path).size > 100)));
