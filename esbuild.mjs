@@ -1,7 +1,7 @@
 // Builds everything that the extension loads at run time. `node esbuild.mjs [--dev]` writes it to dist/.
 import { createHash } from 'node:crypto';
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import * as esbuild from 'esbuild';
 import { chunksByStage, ENTRY, loadingInSlices } from './scripts/lib/chunks.mjs';
 import { copyKeyring } from './scripts/lib/keyring.mjs';
@@ -59,14 +59,23 @@ const sdkWithoutAjv = {
   },
 };
 
-/** See src/tools/schema/revision.ts. */
-const repairRevision = {
-  name: 'repair-revision',
+/** See src/workspace/servers/revision.ts. */
+const reviewRevision = {
+  name: 'review-revision',
   setup(bundler) {
-    bundler.onLoad({ filter: /tools[\\/]schema[\\/]revision\.ts$/ }, async ({ path }) => {
+    bundler.onLoad({ filter: /workspace[\\/]servers[\\/]revision\.ts$/ }, async () => {
+      const { outputFiles } = await esbuild.build({
+        ...NODE,
+        absWorkingDir: ROOT,
+        entryPoints: ['src/tools/judge.ts', 'src/trust/pins.ts', 'src/trust/digest.ts'],
+        bundle: true,
+        format: 'esm',
+        outdir: 'unwritten',
+        write: false,
+      });
       const hash = createHash('sha256');
-      for (const name of (await readdir(dirname(path))).sort()) hash.update(await readFile(join(dirname(path), name)));
-      return { contents: `export const REPAIR_REVISION = '${hash.digest('base64url')}';` };
+      for (const { contents } of outputFiles) hash.update(contents);
+      return { contents: `export const REVIEW_REVISION = '${hash.digest('base64url')}';` };
     });
   },
 };
@@ -85,7 +94,7 @@ async function buildExtension(options) {
     keepNames: false,
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
-    plugins: [bareNetworkModules, sharedVscodeModule, chunksByStage, englishZod, sdkWithoutAjv, repairRevision],
+    plugins: [bareNetworkModules, sharedVscodeModule, chunksByStage, englishZod, sdkWithoutAjv, reviewRevision],
     write: false,
   });
   await mkdir(join(options.outdir, 'chunks'), { recursive: true });
@@ -123,7 +132,7 @@ export async function buildCli(options) {
       js: "#!/usr/bin/env node\n'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;",
     },
     define: { 'import.meta.url': 'bundleUrl' },
-    plugins: [englishZod, sdkWithoutAjv, repairRevision],
+    plugins: [englishZod, sdkWithoutAjv, reviewRevision],
   });
 }
 

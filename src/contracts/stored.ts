@@ -168,7 +168,7 @@ export const FORMATS = {
       description: optionalText,
       tools: listOf(z.object({ name: text })),
       rejected: listOf(z.object({ name: text, reason: text })),
-      /** The tools whose schema this `revision` of the repair left as it was, and the digest of each tool's `pinText`. */
+      /** The tools whose schema this `revision` of the review left as it was, and the digest of each tool's `pinText`. */
       findings: z.optional(z.object({ revision: text, sound: listOf(text), definitions: listOf(text) })),
     }),
   ),

@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { inTurn, Queue } from '../contracts/async';
 
 /** V8 compiles a function at its first call, so bytecode is saved once the new code has been at work. */
 const SAVE_AFTER_MS = 3_000;
+/** A window that has not reloaded since an update still saves the build before. */
+const KEEP_OTHER_BUILDS_MS = 24 * 60 * 60_000;
 const VERSION = 1;
 const RUNTIME = JSON.stringify([VERSION, process.versions, process.arch]);
 const SEAL_BYTES = 32;
@@ -50,7 +52,11 @@ export class BytecodeCache {
   /** Never fails: without the cache, a window is only slower. */
   save(): Promise<void> {
     clearTimeout(this.timer);
-    return this.saves.run(() => this.write(this.unsaved.splice(0))).catch(() => undefined);
+    return this.saves.run(async () => {
+      const compiled = this.unsaved.splice(0);
+      for (const each of compiled) await this.write(each).catch(() => undefined);
+      if (compiled.some(({ savedBytes }) => savedBytes === 0)) await this.deleteOtherBuilds().catch(() => undefined);
+    });
   }
 
   private read(name: string, source: string): Buffer | undefined {
@@ -63,21 +69,20 @@ export class BytecodeCache {
     }
   }
 
-  private async write(compiled: readonly Compiled[]): Promise<void> {
-    for (const { name, source, script, savedBytes } of compiled) {
-      const bytecode = await inTurn(() => script.createCachedData());
-      if (bytecode.length <= savedBytes) continue;
-      await mkdir(this.folder, { recursive: true, mode: 0o700 });
-      // No lock is needed: a write that is cut short, or mixed with another window's, breaks the seal.
-      await writeFile(this.pathOf(name), [sealOf(source, bytecode), bytecode], { mode: 0o600 });
-    }
-    if (compiled.some(({ savedBytes }) => savedBytes === 0)) await this.deleteOtherBuilds();
+  private async write({ name, source, script, savedBytes }: Compiled): Promise<void> {
+    const bytecode = await inTurn(() => script.createCachedData());
+    if (bytecode.length <= savedBytes) return;
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    // No lock is needed: a write that is cut short, or mixed with another window's, breaks the seal.
+    await writeFile(this.pathOf(name), [sealOf(source, bytecode), bytecode], { mode: 0o600 });
   }
 
   private async deleteOtherBuilds(): Promise<void> {
     const current = new Set((await readdir(this.codeFolder)).map((name) => this.pathOf(name)));
     const saved = (await readdir(this.folder)).map((name) => join(this.folder, name));
-    for (const path of saved) if (!current.has(path)) await rm(path, { force: true });
+    for (const path of saved.filter((each) => !current.has(each))) {
+      if (Date.now() - (await stat(path)).mtimeMs > KEEP_OTHER_BUILDS_MS) await rm(path, { force: true });
+    }
   }
 
   private pathOf(name: string): string {

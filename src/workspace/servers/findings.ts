@@ -2,11 +2,11 @@
 import { yieldIfDue } from '../../contracts/async';
 import type { Stored } from '../../contracts/stored';
 import { judgeList, type JudgedList } from '../../pool/toolList';
-import { REPAIR_REVISION } from '../../tools/schema/revision';
 import { digest } from '../../trust/digest';
 import type { Definitions } from '../../trust/permissions';
 import { pinText } from '../../trust/pins';
 import type { Pairs } from '../../trust/record';
+import { REVIEW_REVISION } from './revision';
 
 export type SavedTools = Stored<'tools'>;
 
@@ -18,13 +18,13 @@ interface Found {
 export function withFindings(saved: SavedTools, { list, definitions }: Found): SavedTools {
   return {
     ...saved,
-    findings: { revision: REPAIR_REVISION, sound: list.sound, definitions: [...definitions.values()] },
+    findings: { revision: REVIEW_REVISION, sound: list.sound, definitions: [...definitions.values()] },
   };
 }
 
-/** Missing if it was saved without any, or by a build that repairs differently. */
+/** Missing if it was saved without any, or by a build that reviews differently. */
 export function findingsOf({ findings }: SavedTools): SavedTools['findings'] {
-  return findings?.revision === REPAIR_REVISION ? findings : undefined;
+  return findings?.revision === REVIEW_REVISION ? findings : undefined;
 }
 
 /** `texts` has each tool's `pinText`. A pin with the digest that was found for its tool is that text. */

@@ -11,8 +11,10 @@ const MARKERS = {
   masking: 'redactArguments',
 };
 
-/** How much of the extension's code this window has loaded, and which sizeable libraries are in it. */
-export async function loadedCode(window: EditorWindow): Promise<{ bytes: number; libraries: string[] }> {
+/** Which of the extension's chunks this window has loaded, how much code that is, and which sizeable libraries are in it. */
+export async function loadedCode(
+  window: EditorWindow,
+): Promise<{ chunks: string[]; bytes: number; libraries: string[] }> {
   const { folder, required, imported } = await window.run(({ vscode, require }) => {
     const required = Object.keys(require.cache).filter((path) => /patchbay\.patchbay-[^\\/]+[\\/]dist/.test(path));
     const { chunks } = require(required.find((path) => path.endsWith('extension.js'))!);
@@ -28,5 +30,5 @@ export async function loadedCode(window: EditorWindow): Promise<{ bytes: number;
     assert.ok(allCode.includes(marker), `No chunk holds the marker of ${library}.`);
     return code.includes(marker) ? [library] : [];
   });
-  return { bytes: Buffer.byteLength(code), libraries };
+  return { chunks: imported, bytes: Buffer.byteLength(code), libraries };
 }

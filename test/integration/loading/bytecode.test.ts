@@ -65,11 +65,12 @@ describe('the bytecode cache', () => {
     assert.deepEqual(await open({ flags }), { answer: 1, bytecode: 'used' });
   });
 
-  it("deletes another build's files", async () => {
+  it("deletes another build's files, unless that build has been saving them", async () => {
     mkdirSync(cache(), { recursive: true });
-    writeFileSync(join(cache(), 'gone.js.bin'), '');
+    for (const name of ['gone.js.bin', 'open.js.bin']) writeFileSync(join(cache(), name), '');
+    utimesSync(join(cache(), 'gone.js.bin'), 0, 0);
     await open();
-    assert.deepEqual(readdirSync(cache()), ['code.js.bin']);
+    assert.deepEqual(readdirSync(cache()).sort(), ['code.js.bin', 'open.js.bin']);
   });
 
   it('runs the code where nothing can be saved', async () => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BytecodeCache } from '../../../src/loading/bytecode';
@@ -60,6 +60,13 @@ describe('loading chunks', () => {
     assert.deepEqual(loaded.place, [folder, join(folder, importer)]);
     assert.equal(loaded.fs.writeFileSync, writeFileSync);
     assert.equal(loaded.entry, module.require(entry));
+  });
+
+  it('saves the bytecode of the others where that of one cannot be written', async () => {
+    mkdirSync(join(folder, 'bytecode', 'blocked.cjs.bin'), { recursive: true });
+    await chunks.load([chunk('blocked'), chunk('next')]);
+    await bytecode.save();
+    assert.ok(statSync(join(folder, 'bytecode', 'next.cjs.bin')).size > 0);
   });
 
   it('tries a chunk again after it has failed, and names its file in the stack', async () => {

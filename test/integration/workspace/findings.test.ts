@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StoredDocument } from '../../../src/storage/document';
-import { stampOf } from '../../../src/storage/files';
+import { digest } from '../../../src/trust/digest';
+import { createCore } from '../../../src/workspace/core';
+import { examine } from '../../../src/workspace/servers/findings';
 import { stdioServer, until } from '../../support/servers';
 import { useWindows, type TestWindow } from '../../support/testWindow';
 
@@ -65,7 +67,7 @@ describe("what a saved list's review found", () => {
   });
 
   const OUTDATED = {
-    "is another repair's": (findings: any) => ({ ...findings, revision: 'other', sound: ['sloppy', 'unusable'] }),
+    "is another review's": (findings: any) => ({ ...findings, revision: 'other', sound: ['sloppy', 'unusable'] }),
     'is missing, as in the release': () => undefined,
   };
   for (const [what, change] of Object.entries(OUTDATED)) {
@@ -81,6 +83,33 @@ describe("what a saved list's review found", () => {
       assert.deepEqual([stored(t).findings, stored(t).tools, server.pids().length], [expected, TOOLS, starts]);
     });
   }
+
+  it('spares writing the text of a tool whose pin has the digest that it notes', async () => {
+    const first = await listed();
+    const list = stored(first);
+    const pins = stored(first, 'pins').map(([name, text]: string[]) => [name, `${text} `]);
+    const noted = {
+      ...list,
+      findings: { ...list.findings, definitions: pins.map(([, text]: string[]) => digest(text!)) },
+    };
+    assert.deepEqual((await examine(noted, pins)).texts, pins);
+    assert.deepEqual((await examine(list, pins)).texts, stored(first, 'pins'));
+  });
+
+  it('is not saved by an agent, whose command may be of another build', async () => {
+    const first = await listed();
+    await first.core.dispose();
+    store(first, 'tools', { ...stored(first), findings: undefined });
+    const core = createCore(first.host);
+    try {
+      const agent = core.openWorkspace('agent');
+      await agent.configure([first.scope, first.userScope], first.settings);
+      await until(() => agent.snapshot().tools.length > 0);
+    } finally {
+      await core.dispose();
+    }
+    assert.equal(stored(first).findings, undefined);
+  });
 
   it('goes on holding a changed tool, and holds one whose pin has changed or gone meanwhile', async () => {
     const server = stdioServer({ tools: [SOUND, tool('changed', {}), tool('repinned', {}), tool('unpinned', {})] });
@@ -107,17 +136,32 @@ describe("what a saved list's review found", () => {
     );
   });
 
-  it('is never saved over a list that another window has replaced or deleted since', async () => {
-    const t = await listed();
-    await t.core.dispose();
-    const path = fileOf(t, 'tools');
-    const [file, stamp, list] = [new StoredDocument(path, 'tools'), stampOf(path), stored(t)];
-    await file.write({ ...list, digest: 'newer' });
-    await assert.rejects(file.writeIfUntouched(list, stamp), /has changed/);
-    assert.equal(stored(t).digest, 'newer');
-    const newer = stampOf(path);
-    rmSync(path);
-    await assert.rejects(file.writeIfUntouched(list, newer), /has changed/);
-    assert.equal(await file.read(), undefined);
-  });
+  const MEANWHILE = {
+    replaced: (t: TestWindow) => store(t, 'tools', { ...stored(t), digest: 'newer' }),
+    deleted: (t: TestWindow) => rmSync(fileOf(t, 'tools')),
+  };
+  for (const [what, change] of Object.entries(MEANWHILE)) {
+    it(`is not saved over a list that another window has ${what} during the review`, async () => {
+      const first = await listed();
+      const path = fileOf(first, 'tools');
+      const read = () => (existsSync(path) ? readFileSync(path, 'utf8') : undefined);
+      let left: string | undefined = 'unchanged';
+      const original = StoredDocument.prototype.read;
+      try {
+        const t = await first.reopen(() => {
+          store(first, 'tools', { ...stored(first), findings: undefined });
+          StoredDocument.prototype.read = async function () {
+            const data = await original.call(this);
+            if (this.path === path && left === 'unchanged') left = (change(first), read());
+            return data;
+          };
+        });
+        await until(() => t.toolNames().length > 0);
+        await t.core.dispose();
+      } finally {
+        StoredDocument.prototype.read = original;
+      }
+      assert.equal(read(), left);
+    });
+  }
 });
