@@ -14,6 +14,7 @@ const SUITE = [
   'test/unit/config',
   'test/unit/connection/processes.test.ts',
   'test/integration/config',
+  'test/integration/loading',
   'test/integration/storage',
   'test/integration/connection/processes.test.ts',
   'test/integration/connection/sockets.test.ts',

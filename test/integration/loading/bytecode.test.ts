@@ -16,7 +16,7 @@ describe('the bytecode cache', () => {
       `({ first() { return ${answer}; }, second() { return ['a', 'b', 'c'].map((each) => each + each).join(); } })`,
     );
   async function open({ call = 'first', flags = [] as string[] } = {}) {
-    const args = [...flags, '--import', 'tsx', join(__dirname, 'host.ts'), cache(), folder, call];
+    const args = [...flags, ...process.execArgv, join(__dirname, 'host.ts'), cache(), folder, call];
     return JSON.parse((await promisify(execFile)(process.execPath, args)).stdout);
   }
   beforeEach(() => {
